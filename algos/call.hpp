@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstddef>
+
+#include "algos/patterns/blocks.hpp"
+#include "base/bytes.hpp"
+#include "kernels/reduction.hpp"
+
+namespace openhcoll {
+
+class PatternCache;
+
+/// One rank's arguments to a collective, as plain bytes: datatypes have been dealt with above.
+///
+///   family          input                    output                       in place
+///   bcast           receive, bytes           the same
+///   reduce          send, bytes              receive (root)               send == receive
+///   allreduce       send, bytes              receive                      send == receive
+///   scan            send, bytes              receive (see `exclusive`)    send == receive
+///   gather          send, bytes              receive_blocks (root)        send is the own block
+///   allgather       send, bytes              receive_blocks               send is the own block
+///   scatter         send_blocks (root)       receive, bytes               receive is the own block
+///   reduce_scatter  send_blocks, adjoining   receive, bytes               receive is the own block
+///   alltoall        send_blocks              receive_blocks               the two sides are the
+///   same
+///
+/// Unless sizes are BlockSizes::pairwise, all ranks of a gather or scatter are given the blocks'
+/// sizes. Any size may be 0. Input is never written, except where it is also the output. A rank's
+/// own block in an alltoall may be empty although the others are BlockSizes::equal.
+struct Call {
+  const std::byte* send = nullptr;
+  std::byte* receive = nullptr;
+  std::size_t bytes = 0;
+  Blocks send_blocks;
+  Blocks receive_blocks;
+  const Reduction* reduction = nullptr;
+  PatternCache* patterns = nullptr;
+  int root = 0;
+  bool exclusive = false;  // a scan leaves out the rank's own input, and rank 0's output alone
+  bool in_place = false;   // of an alltoall only, where it is the same on all ranks
+
+  ConstBytes input() const { return {send, bytes}; }
+  Bytes output() const { return {receive, bytes}; }
+  ConstBytes block_for(int rank) const { return send_blocks[rank].in(send); }
+  Bytes block_from(int rank) const { return receive_blocks[rank].in(receive); }
+};
+
+}  // namespace openhcoll

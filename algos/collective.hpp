@@ -1,0 +1,88 @@
+// The 17 collectives, and the 10 families of algorithms that serve them.
+#pragma once
+
+#include <openhcoll/openhcoll.h>
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace openhcoll {
+
+using Kind = openhcoll_kind;
+using Form = openhcoll_form;
+
+inline constexpr std::size_t kind_count = OPENHCOLL_EXSCAN + 1;
+inline constexpr std::array all_forms{OPENHCOLL_BLOCKING, OPENHCOLL_NONBLOCKING,
+                                      OPENHCOLL_PERSISTENT};
+inline constexpr std::array all_kinds = [] {
+  std::array<Kind, kind_count> kinds{};
+  for (std::size_t i = 0; i < kind_count; ++i) kinds[i] = static_cast<Kind>(i);
+  return kinds;
+}();
+
+enum class Family {
+  barrier,
+  bcast,
+  reduce,
+  allreduce,
+  gather,
+  scatter,
+  allgather,
+  alltoall,
+  reduce_scatter,
+  scan,
+};
+
+/// What the ranks know about the sizes of the blocks, from most to least.
+enum class BlockSizes {
+  equal,
+  known,     // they differ, and every rank knows them all
+  pairwise,  // only the two ends of a block know its size
+};
+
+struct KindFacts {
+  std::string_view name;  // MPI's, in lower case
+  Family family;
+  BlockSizes sizes;
+};
+
+inline constexpr std::array<KindFacts, kind_count> kind_facts{{
+    {"barrier", Family::barrier, BlockSizes::equal},
+    {"bcast", Family::bcast, BlockSizes::equal},
+    {"reduce", Family::reduce, BlockSizes::equal},
+    {"allreduce", Family::allreduce, BlockSizes::equal},
+    {"gather", Family::gather, BlockSizes::equal},
+    {"gatherv", Family::gather, BlockSizes::pairwise},
+    {"scatter", Family::scatter, BlockSizes::equal},
+    {"scatterv", Family::scatter, BlockSizes::pairwise},
+    {"allgather", Family::allgather, BlockSizes::equal},
+    {"allgatherv", Family::allgather, BlockSizes::known},
+    {"alltoall", Family::alltoall, BlockSizes::equal},
+    {"alltoallv", Family::alltoall, BlockSizes::pairwise},
+    {"alltoallw", Family::alltoall, BlockSizes::pairwise},
+    {"reduce_scatter", Family::reduce_scatter, BlockSizes::known},
+    {"reduce_scatter_block", Family::reduce_scatter, BlockSizes::equal},
+    {"scan", Family::scan, BlockSizes::equal},
+    {"exscan", Family::scan, BlockSizes::equal},
+}};
+
+constexpr std::string_view name_of(Kind kind) { return kind_facts[kind].name; }
+constexpr Family family_of(Kind kind) { return kind_facts[kind].family; }
+constexpr BlockSizes block_sizes_of(Kind kind) { return kind_facts[kind].sizes; }
+
+constexpr bool reduces(Family family) {
+  return family == Family::reduce || family == Family::allreduce ||
+         family == Family::reduce_scatter || family == Family::scan;
+}
+
+constexpr bool has_root(Family family) {
+  return family == Family::bcast || family == Family::reduce || family == Family::gather ||
+         family == Family::scatter;
+}
+
+/// "bcast", "ibcast" or "bcast_init".
+std::string name_of(Kind kind, Form form);
+
+}  // namespace openhcoll

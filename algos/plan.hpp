@@ -1,0 +1,101 @@
+// How one call is carried out: by one algorithm over the whole group, or by a two-level composition
+// with an algorithm for each of its steps.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "algos/algorithm.hpp"
+#include "hierarchy/layout.hpp"
+
+namespace openhcoll {
+
+/// The facts about a call, other than its size, that choose its algorithms.
+struct Traits {
+  bool commutative = true;
+  bool in_place = false;  // of an alltoall
+};
+
+enum class Level { intra, inter };
+
+/// One collective that a composition runs inside each node, or between the leaders.
+struct Step {
+  /// A step's message, or block, in multiples of the call's.
+  enum class Scale { one, node, node_squared, all };
+
+  Level level;
+  Kind kind;
+  Scale scale = Scale::one;
+  BlockSizes sizes = BlockSizes::equal;  // if the nodes are even
+  bool or_own_family = false;            // an algorithm of the call's own family can run it too
+
+  Situation situation(const Shape& shape, Traits traits) const;
+  std::size_t multiple(const Shape& shape) const;
+};
+
+struct Plan;
+
+/// The ranks of one operation, as the three groups that messages travel in.
+class Team {
+ public:
+  Team(Operation& operation, const Layout& layout) : operation_(&operation), layout_(&layout) {}
+
+  const Layout& layout() const { return *layout_; }
+
+  Channel everyone() const { return {*operation_, layout_->processes(), layout_->rank()}; }
+
+  /// Steps that overlap in time take different streams, from 2 up.
+  Channel node(unsigned stream = 2) const {
+    return {*operation_, layout_->local_processes(), layout_->my_index(), stream};
+  }
+
+  /// The root leads its own node, which saves a hop. Rank 0 is a leader in any case.
+  Channel leaders(int root = 0) const {
+    return Channel(*operation_, layout_->leader_processes(), layout_->my_node(), 1)
+        .with_stand_in(layout_->node_of(root), layout_->processes()[root]);
+  }
+
+  /// The leader's rank in `node()`.
+  int leader_index(int root = 0) const {
+    return layout_->node_of(root) == layout_->my_node() ? layout_->index_in_node(root) : 0;
+  }
+  bool leads(int root = 0) const { return layout_->my_index() == leader_index(root); }
+
+ private:
+  Operation* operation_;
+  const Layout* layout_;
+};
+
+/// The two-level form of a collective.
+struct Composition {
+  Task (*run)(Team, Call, const Plan&);
+  std::span<const Step> steps;
+  std::size_t default_segment;  // bytes that pass through the levels at a time
+
+  /// The rank order of an op or a prefix survives the hierarchy only if nodes hold runs of ranks.
+  static bool can_serve(Kind kind, const Shape& shape, Traits traits);
+};
+
+const Composition& two_level_form_of(Kind kind);
+
+struct Plan {
+  static constexpr std::size_t most_steps = 4;
+
+  Choice flat;  // unless there is a composition
+  const Composition* composition = nullptr;
+  std::size_t segment = 0;                 // of the composition; at least 1
+  std::array<Choice, most_steps> steps{};  // in the order of the composition's steps
+
+  /// The plan outlives the task.
+  Task run(const Team& team, const Call& call) const {
+    return composition != nullptr ? composition->run(team, call, *this)
+                                  : flat.run(team.everyone(), call);
+  }
+
+  bool operator==(const Plan&) const = default;
+};
+
+/// For a flat plan.
+Situation situation_of(Kind kind, const Shape& shape, Traits traits);
+
+}  // namespace openhcoll

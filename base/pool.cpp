@@ -1,0 +1,74 @@
+#include "base/pool.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <new>
+
+namespace openhcoll::pool {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::size_t largest_kept = 0;  // lets the sanitizer see every block's true life
+#else
+constexpr std::size_t largest_kept = 8 * mib;
+#endif
+constexpr std::size_t most_kept_per_thread = 24 * mib;
+constexpr std::align_val_t alignment{cache_line};
+
+struct FreeBlock {
+  FreeBlock* next;
+};
+
+/// Free blocks by size class: class c holds blocks of 2^c bytes.
+struct Shelves {
+  std::array<FreeBlock*, 24> first;
+  std::size_t kept_bytes;
+};
+
+// Plain data, so that using it costs no initialisation check.
+constinit thread_local Shelves shelves{};
+
+struct EmptyShelvesAtThreadExit {
+  ~EmptyShelvesAtThreadExit() {
+    for (FreeBlock*& block : shelves.first) {
+      while (block != nullptr) ::operator delete(std::exchange(block, block->next), alignment);
+    }
+    shelves.kept_bytes = most_kept_per_thread;  // whatever comes back later is freed at once
+  }
+};
+
+std::size_t size_class(std::size_t bytes) {
+  return std::bit_width(std::max(bytes, cache_line) - 1);
+}
+
+[[gnu::noinline]] void* allocate(std::size_t bytes) {
+  thread_local const EmptyShelvesAtThreadExit cleaner;
+  return ::operator new(bytes, alignment);
+}
+
+}  // namespace
+
+void* take(std::size_t bytes) {
+  if (bytes > largest_kept) return allocate(bytes);
+  const std::size_t index = size_class(bytes);
+  Shelves& mine = shelves;
+  FreeBlock* block = mine.first[index];
+  if (block == nullptr) return allocate(std::size_t{1} << index);
+  mine.first[index] = block->next;
+  mine.kept_bytes -= std::size_t{1} << index;
+  return block;
+}
+
+void give_back(void* memory, std::size_t bytes) noexcept {
+  Shelves& mine = shelves;
+  if (bytes > largest_kept || mine.kept_bytes >= most_kept_per_thread) {
+    ::operator delete(memory, alignment);
+    return;
+  }
+  const std::size_t index = size_class(bytes);
+  mine.first[index] = new (memory) FreeBlock{mine.first[index]};
+  mine.kept_bytes += std::size_t{1} << index;
+}
+
+}  // namespace openhcoll::pool

@@ -1,0 +1,19 @@
+# The build tree has the layout of an installed one, and every part finds the others by relative
+# paths. So the tools run from either, and an installed tree can be moved.
+#
+#   bin/                 the commands
+#   lib/                 the core library
+#   lib/openhcoll/       the preload shim and one adapter per MPI
+#   libexec/openhcoll/   the MPI programs behind the commands, one per MPI
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+
+# Builds and installs `target` in `folder`, one of the above.
+function(openhcoll_place target folder)
+  set_target_properties(${target} PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  file(RELATIVE_PATH to_lib /${folder} /lib)
+  set_property(TARGET ${target} PROPERTY INSTALL_RPATH "$ORIGIN/${to_lib}")
+  install(TARGETS ${target} DESTINATION ${folder})
+endfunction()

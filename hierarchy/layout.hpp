@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+namespace openhcoll {
+
+/// The facts about a group that choose its algorithms.
+struct Shape {
+  int ranks = 1;
+  int nodes = 1;
+  int most_per_node = 1;
+  int on_my_node = 1;       // the only field that differs between ranks
+  bool consecutive = true;  // each node holds a run of ranks, so node order is rank order
+
+  bool even() const { return ranks == nodes * most_per_node; }
+};
+
+/// How a group's ranks split into node-local groups and the group of their leaders. Nodes are
+/// numbered by their lowest rank, which leads them. Every member computes the same split.
+class Layout {
+ public:
+  /// `processes` gives each rank's process, and `node_of_process` each process's node.
+  Layout(std::vector<int> processes, int rank, std::span<const int> node_of_process);
+
+  const Shape& shape() const { return shape_; }
+  int size() const { return shape_.ranks; }
+  int node_count() const { return shape_.nodes; }
+
+  int rank() const { return rank_; }
+  int my_node() const { return node_of_[rank_]; }
+  int my_index() const { return my_index_; }
+
+  int node_of(int rank) const { return node_of_[rank]; }
+  int index_in_node(int rank) const;
+
+  /// All ranks, node after node, ascending within each.
+  std::span<const int> ranks_by_node() const { return ranks_by_node_; }
+  /// Where a node's ranks begin in `ranks_by_node`.
+  int first_position(int node) const { return first_position_[node]; }
+  int size_of(int node) const { return first_position_[node + 1] - first_position_[node]; }
+  std::span<const int> ranks_on(int node) const {
+    return ranks_by_node().subspan(first_position(node), size_of(node));
+  }
+
+  // The processes of the three groups that messages travel in.
+  std::span<const int> processes() const { return processes_; }
+  std::span<const int> local_processes() const { return local_processes_; }
+  std::span<const int> leader_processes() const { return leader_processes_; }
+
+ private:
+  void number_nodes(std::span<const int> node_of_process);
+  void sort_by_node();
+
+  Shape shape_;
+  int rank_;
+  int my_index_ = 0;
+  std::vector<int> processes_;
+  std::vector<int> node_of_;
+  std::vector<int> ranks_by_node_;
+  std::vector<int> first_position_;
+  std::vector<int> local_processes_;
+  std::vector<int> leader_processes_;
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,261 @@
+/* OpenHcoll: hierarchical collectives over shared memory and UCX.
+ *
+ * A host (an MPI, or any runtime with ranks) fills in an openhcoll_host, calls openhcoll_init on
+ * every process, makes a context for each group of ranks, and describes each collective in an
+ * openhcoll_collective.
+ *
+ * Structs that begin with struct_size grow at their end in later releases: zero them, then set
+ * struct_size to their sizeof. Enumerators keep their values. */
+#ifndef OPENHCOLL_OPENHCOLL_H
+#define OPENHCOLL_OPENHCOLL_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define OPENHCOLL_API __attribute__((visibility("default")))
+
+typedef enum openhcoll_status {
+  OPENHCOLL_OK = 0,
+  /* Nothing was touched, and every rank gets this answer: the host runs the call itself. */
+  OPENHCOLL_DECLINED = 1,
+  /* From openhcoll_test and openhcoll_peek: not finished yet. */
+  OPENHCOLL_IN_PROGRESS = 2,
+  /* Nothing was done. openhcoll_last_error names the argument. */
+  OPENHCOLL_INVALID_ARGUMENT = -1,
+  /* A peer sent more than this rank's buffer holds; the excess was dropped. */
+  OPENHCOLL_TRUNCATED = -2
+} openhcoll_status;
+
+typedef enum openhcoll_kind {
+  OPENHCOLL_BARRIER,
+  OPENHCOLL_BCAST,
+  OPENHCOLL_REDUCE,
+  OPENHCOLL_ALLREDUCE,
+  OPENHCOLL_GATHER,
+  OPENHCOLL_GATHERV,
+  OPENHCOLL_SCATTER,
+  OPENHCOLL_SCATTERV,
+  OPENHCOLL_ALLGATHER,
+  OPENHCOLL_ALLGATHERV,
+  OPENHCOLL_ALLTOALL,
+  OPENHCOLL_ALLTOALLV,
+  OPENHCOLL_ALLTOALLW,
+  OPENHCOLL_REDUCE_SCATTER,
+  OPENHCOLL_REDUCE_SCATTER_BLOCK,
+  OPENHCOLL_SCAN,
+  OPENHCOLL_EXSCAN
+} openhcoll_kind;
+
+typedef enum openhcoll_form {
+  OPENHCOLL_BLOCKING,
+  OPENHCOLL_NONBLOCKING,
+  OPENHCOLL_PERSISTENT
+} openhcoll_form;
+
+typedef enum openhcoll_op {
+  OPENHCOLL_SUM,
+  OPENHCOLL_PROD,
+  OPENHCOLL_MIN,
+  OPENHCOLL_MAX,
+  OPENHCOLL_LAND,
+  OPENHCOLL_LOR,
+  OPENHCOLL_LXOR,
+  OPENHCOLL_BAND,
+  OPENHCOLL_BOR,
+  OPENHCOLL_BXOR,
+  OPENHCOLL_MINLOC,
+  OPENHCOLL_MAXLOC,
+  /* Applied by the host's `reduce` callback. The second is applied in rank order. */
+  OPENHCOLL_HOST_OP_COMMUTATIVE,
+  OPENHCOLL_HOST_OP_ORDERED
+} openhcoll_op;
+
+/* What the built-in ops take an element to be. */
+typedef enum openhcoll_element {
+  OPENHCOLL_OPAQUE, /* can be moved, and reduced only by the host's ops */
+  OPENHCOLL_INT8,
+  OPENHCOLL_INT16,
+  OPENHCOLL_INT32,
+  OPENHCOLL_INT64,
+  OPENHCOLL_UINT8,
+  OPENHCOLL_UINT16,
+  OPENHCOLL_UINT32,
+  OPENHCOLL_UINT64,
+  OPENHCOLL_FLOAT,
+  OPENHCOLL_DOUBLE,
+  OPENHCOLL_LONG_DOUBLE,
+  OPENHCOLL_FLOAT128, /* IEEE binary128 */
+  OPENHCOLL_FLOAT_COMPLEX,
+  OPENHCOLL_DOUBLE_COMPLEX,
+  OPENHCOLL_LONG_DOUBLE_COMPLEX,
+  OPENHCOLL_FLOAT128_COMPLEX,
+  /* A value and its location, for MINLOC and MAXLOC. Packed, they have no padding. */
+  OPENHCOLL_INT16_INT32,
+  OPENHCOLL_INT32_INT32,
+  OPENHCOLL_INT64_INT32,
+  OPENHCOLL_FLOAT_INT32,
+  OPENHCOLL_DOUBLE_INT32,
+  OPENHCOLL_LONG_DOUBLE_INT32,
+  OPENHCOLL_FLOAT_FLOAT,
+  OPENHCOLL_DOUBLE_DOUBLE
+} openhcoll_element;
+
+/* How one element lies in memory. Element i of a buffer is at address + i * extent. */
+typedef struct openhcoll_datatype {
+  size_t struct_size;
+  int64_t size;        /* bytes of data in one element */
+  int64_t extent;      /* may be zero or negative */
+  int64_t data_offset; /* from an element's address to its lowest byte */
+  int64_t data_extent; /* from its lowest byte to just past its highest */
+  int dense;           /* its bytes lie in order without a gap; if not, the host packs it */
+  openhcoll_element element;
+  void* host_type; /* passed to the callbacks; must stay valid until the request is freed */
+} openhcoll_datatype;
+
+/* One side of a collective. The arrays and types are read during the call that is given them. */
+typedef struct openhcoll_buffer {
+  void* address;
+  int64_t count;                          /* elements, per rank where there is a block for each */
+  const openhcoll_datatype* type;         /* unless `types` is used */
+  const int64_t* counts;                  /* per rank: the v and w forms, and reduce_scatter */
+  const int64_t* displacements;           /* per rank, in bytes: the v and w forms */
+  const openhcoll_datatype* const* types; /* per rank: alltoallw */
+} openhcoll_buffer;
+
+/* Any collective, with MPI's meaning. A side that MPI ignores on this rank is not read.
+ * Bcast uses `receive` alone. Reductions take their count or counts and type from `receive` on
+ * every rank, and only the address from `send`. */
+typedef struct openhcoll_collective {
+  size_t struct_size;
+  openhcoll_kind kind;
+  int root;
+  int in_place; /* as MPI_IN_PLACE: stands for `send`, or for `receive` at the root of a scatter */
+  openhcoll_op op;
+  void* host_op; /* passed to `reduce`; must stay valid until the request is freed */
+  openhcoll_buffer send;
+  openhcoll_buffer receive;
+} openhcoll_collective;
+
+/* What the runtime needs from its host. Callbacks run only inside calls that the host makes, on
+ * the calling thread. Those that return int return 0 for success; a failure ends the job. */
+typedef struct openhcoll_host {
+  size_t struct_size;
+  const char* name; /* shown as "adapter" in the statistics */
+  void* state;      /* the first argument of every callback */
+  void* world;      /* the host's handle for the group of all processes */
+  int world_size;
+  int world_rank;
+  int concurrent;     /* several threads may be inside the runtime at once */
+  int drives_runtime; /* the host calls openhcoll_progress whenever it waits; if not, a helper
+                         thread keeps started collectives moving */
+  int on_by_default;  /* take calls although HCOLL_ENABLE is not set */
+
+  /* Collective over `group`, and blocking. `bcast` sends from rank 0. */
+  int (*allgather)(void* state, void* group, const void* mine, void* all, size_t bytes_each);
+  int (*bcast)(void* state, void* group, void* data, size_t bytes);
+  /* Local. Writes each member's world rank, or -1 for a process outside this world. */
+  int (*members)(void* state, void* group, int* world_ranks);
+
+  /* Optional from here on. One pass of the host's own progress, called while the runtime waits. */
+  void (*progress)(void* state);
+  /* Whole elements to and from count * size bytes. Needed for types that are not dense. */
+  int (*pack)(void* state, const void* address, int64_t count, void* host_type, void* packed);
+  int (*unpack)(void* state, const void* packed, void* address, int64_t count, void* host_type);
+  /* right[i] = left[i] op right[i], on elements in the type's own layout. Needed for host ops. */
+  int (*reduce)(void* state, const void* left, void* right, int64_t count, void* host_type,
+                void* host_op);
+  /* Ends the job after the runtime has printed why. Without it, the process aborts. */
+  void (*abort)(void* state);
+} openhcoll_host;
+
+/* What tells the messages of one group from those of another. */
+typedef struct openhcoll_identity {
+  uint64_t high;
+  uint64_t low;
+} openhcoll_identity;
+
+typedef struct openhcoll_group {
+  size_t struct_size;
+  void* handle; /* passed to the host's callbacks as `group` */
+  int size;
+  int rank;
+  /* The same on all members: from openhcoll_context_derive_identity, or null. With null, the
+   * members agree on one in their first blocking or persistent call, and decline nonblocking
+   * calls until then. */
+  const openhcoll_identity* identity;
+} openhcoll_group;
+
+typedef struct openhcoll_runtime openhcoll_runtime;
+typedef struct openhcoll_context openhcoll_context;
+typedef struct openhcoll_request openhcoll_request;
+
+OPENHCOLL_API const char* openhcoll_version(void);
+/* Why this thread's last call answered OPENHCOLL_INVALID_ARGUMENT. */
+OPENHCOLL_API const char* openhcoll_last_error(void);
+
+/* Collective over the world. Reads the HCOLL_* variables, agrees on them and connects the
+ * processes. Answers OPENHCOLL_DECLINED, with no runtime, if the job has it switched off. */
+OPENHCOLL_API openhcoll_status openhcoll_init(const openhcoll_host* host,
+                                              openhcoll_runtime** runtime);
+/* Collective over the world. Reports the statistics and frees the runtime with every context that
+ * is left. Requests must have been freed. */
+OPENHCOLL_API void openhcoll_finalize(openhcoll_runtime* runtime);
+/* Moves started collectives on without waiting, and returns nonzero if anything happened. It may
+ * be called from inside the host's callbacks, and never calls the host's `progress`. */
+OPENHCOLL_API int openhcoll_progress(openhcoll_runtime* runtime);
+/* For a host that polls several things in a loop: call it after each round that found nothing,
+ * with the number of such rounds in a row. Pauses as the runtime's own waits do. */
+OPENHCOLL_API void openhcoll_idle(openhcoll_runtime* runtime, uint64_t idle_rounds);
+/* Counts, in the statistics, a call that the host did not offer to the runtime. */
+OPENHCOLL_API void openhcoll_count_fallback(openhcoll_runtime* runtime, openhcoll_kind kind,
+                                            openhcoll_form form, const char* reason);
+/* The job's nodes and ranks as a tree of text, valid until openhcoll_finalize. */
+OPENHCOLL_API const char* openhcoll_describe_job(openhcoll_runtime* runtime);
+
+/* The world's context. It belongs to the runtime. */
+OPENHCOLL_API openhcoll_context* openhcoll_world(openhcoll_runtime* runtime);
+/* The next four are local: they send nothing and wait for nobody. */
+OPENHCOLL_API openhcoll_status openhcoll_context_create(openhcoll_runtime* runtime,
+                                                        const openhcoll_group* group,
+                                                        openhcoll_context** context);
+/* A new identity for a group made from `parent`. All of the parent's members call it at the same
+ * point among their collectives; disjoint groups may share the result. Answers OPENHCOLL_DECLINED
+ * if the parent has no identity yet. */
+OPENHCOLL_API openhcoll_status openhcoll_context_derive_identity(openhcoll_context* parent,
+                                                                 openhcoll_identity* identity);
+/* A context for the same ranks in the same order. It is called like the function above. */
+OPENHCOLL_API openhcoll_status openhcoll_context_duplicate(openhcoll_context* parent, void* handle,
+                                                           openhcoll_context** context);
+/* The context's requests stay valid. */
+OPENHCOLL_API void openhcoll_context_destroy(openhcoll_context* context);
+
+/* All members make their run, start and prepare calls on a context in the same order. */
+OPENHCOLL_API openhcoll_status openhcoll_run(openhcoll_context* context,
+                                             const openhcoll_collective* collective);
+/* Starts a collective without waiting for any peer. */
+OPENHCOLL_API openhcoll_status openhcoll_start(openhcoll_context* context,
+                                               const openhcoll_collective* collective,
+                                               openhcoll_request** request);
+/* Makes a persistent request. Members may restart their prepared requests in any order. */
+OPENHCOLL_API openhcoll_status openhcoll_prepare(openhcoll_context* context,
+                                                 const openhcoll_collective* collective,
+                                                 openhcoll_request** request);
+OPENHCOLL_API openhcoll_status openhcoll_restart(openhcoll_request* request);
+/* The collective's outcome, or OPENHCOLL_IN_PROGRESS. The result is in the buffer once one of these
+ * has given the outcome. `peek` only looks; `test` first makes one pass of progress, the host's
+ * included; `wait` goes on until there is an outcome. */
+OPENHCOLL_API openhcoll_status openhcoll_peek(openhcoll_request* request);
+OPENHCOLL_API openhcoll_status openhcoll_test(openhcoll_request* request);
+OPENHCOLL_API openhcoll_status openhcoll_wait(openhcoll_request* request);
+/* Waits first, if the collective is still running. */
+OPENHCOLL_API void openhcoll_request_free(openhcoll_request* request);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* OPENHCOLL_OPENHCOLL_H */

@@ -1,0 +1,1 @@
+target_sources(openhcoll_core PRIVATE copy.cpp instruction_set.cpp reduce.cpp)

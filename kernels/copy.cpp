@@ -1,0 +1,59 @@
+#include "kernels/copy.hpp"
+
+#include <cstdint>
+
+namespace openhcoll {
+namespace {
+
+/// Moves one cache line in vectors of `Width` bytes.
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_line(std::byte* to, const std::byte* from) {
+  using Vector [[gnu::vector_size(Width), gnu::aligned(1), gnu::may_alias]] = char;
+  for (std::size_t at = 0; at < cache_line; at += Width) {
+    Vector vector = *reinterpret_cast<const Vector*>(from + at);
+    *reinterpret_cast<Vector*>(to + at) = vector;
+  }
+}
+
+template <std::size_t Width>
+[[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from,
+                                              std::size_t bytes) {
+  // The first and last lines may overlap their neighbours, so that the rest are stored aligned.
+  copy_line<Width>(to, from);
+  const std::size_t last = bytes - cache_line;
+  std::size_t at = cache_line - reinterpret_cast<std::uintptr_t>(to) % cache_line;
+  for (; at < last; at += cache_line) {
+    copy_line<Width>(to + at, from + at);
+    asm("" : "+r"(at));  // keeps the compiler from turning the loop back into memcpy
+  }
+  copy_line<Width>(to + last, from + last);
+}
+
+void copy_portable(std::byte* to, const std::byte* from, std::size_t bytes) {
+  copy_lines<16>(to, from, bytes);
+}
+
+#ifdef __x86_64__
+[[gnu::target("avx2")]] void copy_avx2(std::byte* to, const std::byte* from, std::size_t bytes) {
+  copy_lines<32>(to, from, bytes);
+}
+
+[[gnu::target("avx512f,avx512bw")]] void copy_avx512(std::byte* to, const std::byte* from,
+                                                     std::size_t bytes) {
+  copy_lines<64>(to, from, bytes);
+}
+#endif
+
+}  // namespace
+
+CopyKernel copy_kernel([[maybe_unused]] InstructionSet set) {
+#ifdef __x86_64__
+  if (set == InstructionSet::avx512) return copy_avx512;
+  if (set == InstructionSet::avx2) return copy_avx2;
+#endif
+  return copy_portable;
+}
+
+const CopyKernel detail::best_copy_kernel = copy_kernel(best_instruction_set());
+
+}  // namespace openhcoll

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+
+namespace openhcoll {
+
+/// out[i] = left[i] op right[i] over `bytes` of packed elements, at any alignment. `out` may be
+/// `left` or `right`, but overlaps them in no other way.
+using ReduceKernel = void (*)(std::byte* out, const std::byte* left, const std::byte* right,
+                              std::size_t bytes);
+
+/// An op that the host applies. It may run only on a thread that can enter the host.
+class HostOp {
+ public:
+  /// As ReduceKernel.
+  virtual void apply(std::byte* out, const std::byte* left, const std::byte* right,
+                     std::size_t bytes) const = 0;
+
+ protected:
+  ~HostOp() = default;
+};
+
+/// An op on one type of element. `left` always stands for the lower ranks.
+struct Reduction {
+  ReduceKernel kernel = nullptr;  // null for an op of the host
+  const HostOp* host_op = nullptr;
+  std::size_t element_bytes = 1;
+  bool commutative = true;
+
+  void apply(std::byte* out, const std::byte* left, const std::byte* right,
+             std::size_t bytes) const {
+    if (kernel != nullptr) {
+      kernel(out, left, right, bytes);
+    } else {
+      host_op->apply(out, left, right, bytes);
+    }
+  }
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,51 @@
+#include "progress/channel.hpp"
+
+#include <cassert>
+
+namespace openhcoll {
+
+Transfer& Channel::new_send(Pending& batch, int process, ConstBytes message) const {
+  const Bytes only_read(const_cast<std::byte*>(message.data()), message.size());
+  return operation_->new_transfer(batch, stream_, process, only_read);
+}
+
+void Channel::send(Pending& batch, int to, ConstBytes message) const {
+  assert(to >= 0 && to < size() && to != rank_);
+  operation_->fabric().send(new_send(batch, process_of(to), message));
+}
+
+void Channel::receive(Pending& batch, int from, Bytes into, Combine combine) const {
+  assert(from >= 0 && from < size() && from != rank_);
+  Transfer& transfer = operation_->new_transfer(batch, stream_, process_of(from), into);
+  transfer.combine = combine;
+  operation_->fabric().receive(transfer);
+}
+
+template <typename RankAt>
+void Channel::send_to_each(Pending& batch, int count, RankAt rank_at, ConstBytes message) const {
+  Fabric& fabric = operation_->fabric();
+  Transfer* shared = nullptr;
+  for (int i = 0; i < count; ++i) {
+    const int process = process_of(rank_at(i));
+    if (count == 1 || !fabric.can_multicast_to(process)) {
+      send(batch, rank_at(i), message);
+      continue;
+    }
+    if (shared == nullptr) {
+      shared = &new_send(batch, process, message);
+      shared->audience = ScratchArray<int>(count - i);
+    }
+    shared->audience[shared->audience_size++] = process;
+  }
+  if (shared != nullptr) fabric.send(*shared);
+}
+
+void Channel::multicast(Pending& batch, std::span<const int> to, ConstBytes message) const {
+  send_to_each(batch, static_cast<int>(to.size()), [&](int i) { return to[i]; }, message);
+}
+
+void Channel::send_to_all_others(Pending& batch, ConstBytes message) const {
+  send_to_each(batch, size() - 1, [&](int i) { return (rank_ + 1 + i) % size(); }, message);
+}
+
+}  // namespace openhcoll

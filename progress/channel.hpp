@@ -1,0 +1,91 @@
+#pragma once
+
+#include <span>
+
+#include "base/bytes.hpp"
+#include "progress/operation.hpp"
+
+namespace openhcoll {
+
+/// All that an algorithm knows about moving bytes: a group of ranks, numbered from 0, and messages
+/// between them. Shared memory, UCX and the simulation lie behind the same calls.
+///
+///     Pending sending = channel.send(right, outgoing);   // posted at once
+///     co_await channel.receive(left, incoming);
+///     co_await sending;
+///
+/// What an algorithm may assume:
+///  - Messages from one rank to another meet the receives in the order both were posted. Both sides
+///    name the same length, which may be 0. No rank sends to itself.
+///  - A send may not complete until its receive is posted. A multicast may reach nobody, and hold
+///    up the channel's later sends, until all of its receives are posted.
+///  - A buffer belongs to its transfer until that completes. So two receives that combine into the
+///    same bytes are never in flight together, and arrival order cannot change a result.
+class Channel {
+ public:
+  /// `processes` gives each rank's process, and outlives the operation.
+  Channel(Operation& operation, std::span<const int> processes, int rank, unsigned stream = 0)
+      : operation_(&operation), processes_(processes), rank_(rank), stream_(stream) {}
+
+  int size() const { return static_cast<int>(processes_.size()); }
+  int rank() const { return rank_; }
+
+  /// The same group, with `process` acting as `rank`.
+  Channel with_stand_in(int rank, int process) const {
+    Channel changed = *this;
+    changed.stood_in_for_ = rank;
+    changed.stand_in_ = process;
+    return changed;
+  }
+
+  /// An empty set of transfers, for the forms that add to one.
+  Pending batch() const { return Pending(*operation_); }
+
+  void send(Pending& batch, int to, ConstBytes message) const;
+
+  /// Inside a node the message is written once and read by all.
+  void multicast(Pending& batch, std::span<const int> to, ConstBytes message) const;
+  void send_to_all_others(Pending& batch, ConstBytes message) const;
+
+  /// With `combine`, the message is reduced with an operand as it arrives and `into` gets the
+  /// result. The operand may be `into` itself. Keep such messages to a segment: they may need
+  /// scratch of their own length.
+  void receive(Pending& batch, int from, Bytes into, Combine combine = {}) const;
+
+  Pending send(int to, ConstBytes message) const {
+    return {*operation_, [&](Pending& only) { send(only, to, message); }};
+  }
+  Pending multicast(std::span<const int> to, ConstBytes message) const {
+    return {*operation_, [&](Pending& all) { multicast(all, to, message); }};
+  }
+  Pending send_to_all_others(ConstBytes message) const {
+    return {*operation_, [&](Pending& all) { send_to_all_others(all, message); }};
+  }
+  Pending receive(int from, Bytes into, Combine combine = {}) const {
+    return {*operation_, [&](Pending& only) { receive(only, from, into, combine); }};
+  }
+
+  /// A send and a receive at once. `into` does not overlap `message`.
+  Pending exchange(int to, ConstBytes message, int from, Bytes into, Combine combine = {}) const {
+    return {*operation_, [&](Pending& both) {
+              send(both, to, message);
+              receive(both, from, into, combine);
+            }};
+  }
+
+ private:
+  int process_of(int rank) const { return rank == stood_in_for_ ? stand_in_ : processes_[rank]; }
+  Transfer& new_send(Pending& batch, int process, ConstBytes message) const;
+
+  template <typename RankAt>
+  void send_to_each(Pending& batch, int count, RankAt rank_at, ConstBytes message) const;
+
+  Operation* operation_;
+  std::span<const int> processes_;
+  int rank_;
+  unsigned stream_;
+  int stood_in_for_ = -1;
+  int stand_in_ = -1;
+};
+
+}  // namespace openhcoll

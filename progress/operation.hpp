@@ -1,0 +1,98 @@
+#pragma once
+
+#include <coroutine>
+
+#include "base/pinned.hpp"
+#include "base/queue.hpp"
+#include "progress/task.hpp"
+#include "progress/transfer.hpp"
+
+namespace openhcoll {
+
+class Operation;
+
+/// Counts transfers in flight. `co_await` it to wait for all of them, as its owner must before
+/// destroying it. It can be used again afterwards.
+class [[nodiscard]] Pending : Pinned {
+ public:
+  explicit Pending(Operation& operation) : operation_(&operation) {}
+
+  /// Lets a function return transfers that it has already posted.
+  template <typename Post>
+  Pending(Operation& operation, Post post) : operation_(&operation) {
+    post(*this);
+  }
+
+  struct Awaiter {
+    Pending* pending;
+    int limit;
+
+    bool await_ready() const { return pending->in_flight_ <= limit; }
+    void await_suspend(std::coroutine_handle<> waiter) const {
+      pending->waiter_ = waiter;
+      pending->wake_at_ = limit;
+    }
+    static void await_resume() {}
+  };
+
+  Awaiter operator co_await() { return {this, 0}; }
+
+  /// Waits until at most `limit` are in flight. They complete in any order.
+  Awaiter at_most(int limit) { return {this, limit}; }
+
+  Operation& operation() const { return *operation_; }
+
+  Pending* next = nullptr;  // for the operation's queue
+
+ private:
+  friend class Operation;
+
+  Operation* operation_;
+  int in_flight_ = 0;
+  int wake_at_ = -1;
+  std::coroutine_handle<> waiter_;
+};
+
+/// One rank's part in one collective: a task, and what it has to do next.
+///
+/// A fabric may complete transfers at any time, but the task runs only in `advance`. So whoever
+/// calls that decides on which thread the task runs, and no task runs inside a fabric's callback.
+class Operation : Pinned {
+ public:
+  Operation(Fabric& fabric, Tag tag) : fabric_(&fabric), tag_(tag) {}
+
+  /// Runs `task` until it first waits. A finished operation can be started again.
+  void start(Task task);
+
+  /// Runs whatever has become ready, and says whether there was anything.
+  bool advance() { return (!ready_.empty() || !to_combine_.empty()) && run_ready(); }
+
+  bool done() const { return task_.done(); }
+  bool truncated() const { return truncated_; }
+
+  Fabric& fabric() const { return *fabric_; }
+  Tag tag() const { return tag_; }
+
+  // For channels and transfers.
+  Transfer& new_transfer(Pending& pending, unsigned stream, int process, Bytes data) {
+    ++pending.in_flight_;
+    return *new Transfer(pending, tag_.of_stream(stream), process, data);
+  }
+  void take_completed(Transfer& transfer);
+  void note_truncation() { truncated_ = true; }
+
+  Operation* next = nullptr;  // for the engine's queue
+
+ private:
+  bool run_ready();
+  void retire(Transfer& transfer);
+
+  Fabric* fabric_;
+  Tag tag_;
+  Task task_;
+  Queue<Transfer> to_combine_;
+  Queue<Pending> ready_;
+  bool truncated_ = false;
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,40 @@
+#include "progress/transfer.hpp"
+
+#include <bit>
+
+#include "kernels/copy.hpp"
+#include "progress/operation.hpp"
+
+namespace openhcoll {
+
+std::size_t Transfer::clip(std::size_t bytes) const {
+  if (bytes <= data.size() - moved) return bytes;
+  pending->operation().note_truncation();
+  return data.size() - moved;
+}
+
+void Transfer::deliver(ConstBytes piece) {
+  const Reduction* reduction = combine.reduction;
+  const bool combines_on_arrival =
+      reduction != nullptr && reduction->kernel != nullptr && landing.data() == nullptr &&
+      (piece.size() == data.size() || std::has_single_bit(reduction->element_bytes));
+  if (combines_on_arrival) {
+    const std::size_t bytes = clip(piece.size());
+    combine.apply(data.data(), piece.data(), moved, bytes);
+    moved += bytes;
+  } else {
+    const Bytes room = make_room(piece.size());
+    copy(room.data(), piece.data(), room.size());
+    moved += room.size();
+  }
+}
+
+Bytes Transfer::make_room(std::size_t bytes) {
+  if (combine.reduction == nullptr) return data.subspan(moved, clip(bytes));
+  if (landing.data() == nullptr) landing = Scratch(data.size());
+  return landing.bytes().subspan(moved, clip(bytes));
+}
+
+void Transfer::complete() { pending->operation().take_completed(*this); }
+
+}  // namespace openhcoll

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+
+#include "base/bytes.hpp"
+#include "base/pool.hpp"
+#include "kernels/reduction.hpp"
+#include "progress/tag.hpp"
+
+namespace openhcoll {
+
+class Pending;
+
+/// Which operand of a reduction an incoming message is.
+enum class Side { left, right };
+
+/// Asks a receive to store `message op operand` or `operand op message` in place of the message.
+struct Combine {
+  const Reduction* reduction = nullptr;
+  const std::byte* operand = nullptr;
+  Side message_side = Side::right;
+
+  void apply(std::byte* out, const std::byte* message, std::size_t offset,
+             std::size_t bytes) const {
+    if (message_side == Side::left) {
+      reduction->apply(out + offset, message, operand + offset, bytes);
+    } else {
+      reduction->apply(out + offset, operand + offset, message, bytes);
+    }
+  }
+};
+
+/// One send or receive, from the moment a channel hands it to a fabric until `complete()`.
+struct Transfer : Pooled {
+  Transfer(Pending& owner, Tag message_tag, int process, Bytes buffer)
+      : pending(&owner), tag(message_tag), peer(process), data(buffer) {}
+
+  Pending* pending;
+  Tag tag;
+  int peer;               // a process, by its rank in the world
+  Bytes data;             // a send only reads it
+  std::size_t moved = 0;  // bytes sent or delivered so far
+  Combine combine;
+  Scratch landing;  // the message, where it cannot be combined as it arrives
+
+  ScratchArray<int> audience;  // the processes of a multicast, in place of `peer`
+  std::size_t audience_size = 0;
+
+  // For the fabric's own use.
+  Transfer* next = nullptr;
+  int stage = 0;
+  int answers_due = 0;
+
+  std::span<int> destinations() {
+    return audience_size != 0 ? audience.items().first(audience_size) : std::span(&peer, 1);
+  }
+
+  /// Takes the next piece of a message. All but the last are multiples of a cache line.
+  void deliver(ConstBytes piece);
+
+  /// Where the fabric may write the next `bytes` of a message itself; it then adds them to `moved`.
+  /// Shorter than asked if the buffer is too small, which fails the operation.
+  Bytes make_room(std::size_t bytes);
+
+  /// Wakes whoever waits. The transfer is gone afterwards.
+  void complete();
+
+ private:
+  std::size_t clip(std::size_t bytes) const;
+};
+
+/// What moves bytes between processes: the real transports, or a simulation.
+class Fabric {
+ public:
+  /// Neither waits. Either may complete the transfer before it returns.
+  virtual void send(Transfer& transfer) = 0;
+  virtual void receive(Transfer& transfer) = 0;
+
+  /// Whether one send can have this process among several destinations.
+  virtual bool can_multicast_to(int process) const = 0;
+
+ protected:
+  ~Fabric() = default;
+};
+
+}  // namespace openhcoll

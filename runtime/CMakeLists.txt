@@ -1,0 +1,2 @@
+add_subdirectory(selection)
+add_subdirectory(settings)

@@ -1,0 +1,13 @@
+find_package(GTest REQUIRED)
+
+# A GoogleTest program that runs in one process.
+function(openhcoll_add_unit_test name)
+  add_executable(${name}_test ${ARGN})
+  target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main)
+  add_test(NAME unit.${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 600)
+endfunction()
+
+foreach(folder support kernels progress hierarchy algos runtime rte tools)
+  add_subdirectory(${folder})
+endforeach()

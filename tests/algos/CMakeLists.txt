@@ -1,0 +1,2 @@
+openhcoll_add_unit_test(algorithms algorithms_test.cpp)
+openhcoll_add_unit_test(compositions compositions_test.cpp)

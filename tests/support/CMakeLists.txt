@@ -1,0 +1,2 @@
+add_library(test_support STATIC problem.cpp simulation.cpp sweep.cpp)
+target_link_libraries(test_support PUBLIC openhcoll_core GTest::gtest)

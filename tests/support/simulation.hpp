@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "progress/operation.hpp"
+
+namespace openhcoll::testing {
+
+/// What a simulated run did.
+struct Traffic {
+  std::string failure;  // empty, or the first broken rule of the channel, or a deadlock
+  std::size_t messages = 0;
+  std::size_t messages_between_nodes = 0;
+  std::size_t bytes_between_nodes = 0;
+};
+
+/// Runs one task per process in this thread, until all have finished or none can move.
+///
+/// The seed decides the order of all events, when each process starts, and which sends complete
+/// before their receive is posted. With an even seed none does. Messages arrive in pieces, and a
+/// buffer is read or written as late as the channel allows.
+Traffic simulate(const std::vector<int>& node_of_process, std::uint64_t seed,
+                 const std::function<Task(int process, Operation&)>& task_of);
+
+}  // namespace openhcoll::testing

@@ -1,0 +1,119 @@
+#include "tests/support/sweep.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace openhcoll::testing {
+namespace {
+
+/// Counts the ranks that have entered, to catch one that leaves a barrier before the last has.
+struct Attendance {
+  int entered = 0;
+  bool someone_left_early = false;
+};
+
+Task attend(Task collective, Attendance& attendance, int ranks) {
+  ++attendance.entered;
+  co_await collective;
+  if (attendance.entered < ranks) attendance.someone_left_early = true;
+}
+
+Traffic run(const Scenario& scenario, const Problem& problem, const std::vector<int>& node_of_rank,
+            const PlanOf& plan_of, std::uint64_t seed) {
+  std::vector<int> processes(scenario.ranks);
+  std::iota(processes.begin(), processes.end(), 0);
+  std::vector<Layout> layouts;
+  std::vector<Plan> plans;
+  for (const int rank : processes) {
+    plans.push_back(plan_of(layouts.emplace_back(processes, rank, node_of_rank)));
+  }
+
+  Attendance attendance;
+  Traffic traffic = simulate(node_of_rank, seed, [&](int rank, Operation& operation) {
+    return attend(plans[rank].run(Team(operation, layouts[rank]), problem.call_of(rank)),
+                  attendance, scenario.ranks);
+  });
+  for (int rank = 0; rank < scenario.ranks && traffic.failure.empty(); ++rank) {
+    traffic.failure = problem.check(rank);
+  }
+  if (scenario.kind == OPENHCOLL_BARRIER && attendance.someone_left_early) {
+    traffic.failure += "a rank left the barrier early";
+  }
+  return traffic;
+}
+
+bool same_result(const Problem& a, int rank_of_a, const Problem& b, int rank_of_b) {
+  const Call& first = a.call_of(rank_of_a);
+  return first.receive == nullptr ||
+         std::ranges::equal(first.output(), b.call_of(rank_of_b).output());
+}
+
+}  // namespace
+
+std::vector<int> swept_rank_counts() {
+  std::vector<int> counts(33);
+  std::iota(counts.begin(), counts.end(), 1);
+  counts.insert(counts.end(), {48, 64, 81, 127});
+  return counts;
+}
+
+std::vector<Scenario> swept_scenarios(Kind kind, BlockSizes sizes, int ranks, Random& random) {
+  const Family family = family_of(kind);
+  const bool large = ranks > 33;
+  const auto few = static_cast<std::size_t>(ranks - 1);
+  // The border of a segment is at 8 or 24 elements, by the op.
+  std::vector<std::size_t> counts{0, 1, 8, 9, 24, 25, 50};
+  if (family <= Family::allreduce) counts.insert(counts.end(), {few, 9 * few + 11, 25 * few + 27});
+  if (large) counts = {1, 9};
+
+  const int roots = has_root(family) && !large ? ranks : 1;
+  const std::size_t first_count = random.below(counts.size());
+  std::vector<Scenario> scenarios;
+  for (std::size_t i = 0; i < std::max<std::size_t>(counts.size(), roots); ++i) {
+    scenarios.push_back({
+        .kind = kind,
+        .sizes = sizes,
+        .ranks = ranks,
+        .root = large ? random.below(ranks) : static_cast<int>(i % roots),
+        .count = counts[(first_count + i) % counts.size()],
+        .in_place = random.below(2) == 0,
+        .op = reduces(family) ? static_cast<TestOp>(random.below(3)) : TestOp::sum,
+        .seed = random.next(),
+    });
+  }
+  return scenarios;
+}
+
+Choice with_drawn_parameters(const Algorithm& algorithm, Random& random) {
+  Parameters drawn = algorithm.defaults;
+  if (random.below(4) == 0) return {&algorithm, drawn};
+  if (drawn.segment != 0) drawn.segment = swept_segment;
+  if (drawn.radix != 0) drawn.radix = 2 + random.below(7);
+  if (drawn.fanout != 0) drawn.fanout = 1 + random.below(5);
+  if (drawn.window != 0) drawn.window = 1 + random.below(4);
+  return {&algorithm, drawn};
+}
+
+Traits traits_of(const Scenario& scenario) {
+  return {.commutative = scenario.op != TestOp::ordered,
+          .in_place = scenario.in_place && family_of(scenario.kind) == Family::alltoall};
+}
+
+Traffic run_and_check(const Scenario& scenario, const std::vector<int>& node_of_rank,
+                      const PlanOf& plan_of) {
+  const Problem problem(scenario);
+  Traffic traffic = run(scenario, problem, node_of_rank, plan_of, scenario.seed);
+  if (scenario.op != TestOp::rounding || !traffic.failure.empty()) return traffic;
+
+  const Problem again(scenario);
+  traffic = run(scenario, again, node_of_rank, plan_of, scenario.seed + 1);
+  for (int rank = 0; rank < scenario.ranks; ++rank) {
+    const int counterpart = scenario.kind == OPENHCOLL_ALLREDUCE ? 0 : rank;
+    if (!same_result(problem, rank, again, counterpart)) {
+      traffic.failure = "the bits on rank " + std::to_string(rank) + " are not reproducible";
+    }
+  }
+  return traffic;
+}
+
+}  // namespace openhcoll::testing
