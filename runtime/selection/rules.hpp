@@ -1,0 +1,7 @@
+#pragma once
+
+namespace openhcoll {
+
+struct Rules {};
+
+}  // namespace openhcoll
