@@ -1,0 +1,3 @@
+add_executable(hcoll-run main.cpp)
+target_link_libraries(hcoll-run PRIVATE tool_launch)
+openhcoll_place(hcoll-run bin)

@@ -1,0 +1,79 @@
+// hcoll-run: becomes a program, with OpenHcoll preloaded and switched on.
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <string>
+#include <string_view>
+
+#include "tools/common/launch.hpp"
+#include "tools/common/preload.hpp"
+
+namespace openhcoll {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr std::string_view command = "hcoll-run";
+
+constexpr const char* help = R"(Usage: mpirun [MPIRUN OPTIONS] hcoll-run [--] PROGRAM [ARGUMENTS]
+
+Runs an unmodified MPI program on OpenHcoll's collectives. PROGRAM is looked up
+in PATH, and may be a script or an interpreter. Its arguments are left alone.
+
+  -h, --help     print this text
+      --version  print the version
+
+HCOLL_ENABLE=0 leaves every call to the MPI, and HCOLL_STATS=1 shows at the end
+which calls OpenHcoll took. hcoll-info lists the other variables.
+
+Exit status: the program's own, or 2 for bad usage, 125 if OpenHcoll cannot be
+preloaded, 126 if PROGRAM cannot be run, 127 if it is not found.
+)";
+
+int print_once(const char* text) {
+  if (launcher_rank().value_or(0) == 0) std::fputs(text, stdout);
+  return 0;
+}
+
+/// Every rank reports for itself, because a program can be missing on some nodes only.
+[[noreturn]] void explain_failed_exec(const std::string& program, int error) {
+  std::error_code ignored;
+  const fs::file_status file = fs::status(program, ignored);
+  const bool searched = program.find('/') == std::string::npos;
+
+  if (error != ENOENT && error != ENOTDIR) {
+    const char* reason = std::strerror(!searched && fs::is_directory(file) ? EISDIR : error);
+    fail(command, program + ": " + reason, exit_cannot_execute);
+  }
+  std::string reason = searched ? "not found in PATH" : "no such file";
+  if (fs::is_regular_file(file)) {
+    reason =
+        searched ? reason + "; did you mean ./" + program + "?" : "its interpreter was not found";
+  }
+  fail(command, program + ": " + reason, exit_not_found);
+}
+
+int run(char** arguments) {
+  const std::string first = *arguments != nullptr ? *arguments : "";
+  if (first == "-h" || first == "--help") return print_once(help);
+  if (first == "--version") return print_once("hcoll-run (OpenHcoll) " OPENHCOLL_VERSION "\n");
+  if (first == "--") {
+    ++arguments;
+  } else if (first.starts_with('-')) {
+    fail(command, "unknown option " + first + " (mpirun's options go before hcoll-run; see --help)",
+         exit_bad_usage);
+  }
+  if (*arguments == nullptr) fail(command, "no program to run (see --help)", exit_bad_usage);
+
+  preload_runtime(command);
+  execvp(*arguments, arguments);
+  const int error = errno;
+  explain_failed_exec(*arguments, error);
+}
+
+}  // namespace
+}  // namespace openhcoll
+
+int main(int /*argc*/, char** argv) { return openhcoll::run(argv + 1); }
