@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED)
+include(mpi.cmake)
 
 # A GoogleTest program that runs in one process.
 function(openhcoll_add_unit_test name)
