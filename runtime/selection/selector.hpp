@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string_view>
 #include <vector>
 
 #include "algos/plan.hpp"
@@ -26,5 +27,26 @@ struct Conditions {
 /// but for the steps inside their own node.
 std::vector<PlanRange> select_plans(const Rules& rules, Kind kind, const Shape& shape,
                                     Traits traits, Conditions conditions);
+
+/// How one part of a plan came about. It points into the rules.
+struct Decision {
+  struct PassedOver {
+    const Rule* rule;
+    std::string_view obstacle;  // such as "needs a commutative op"
+  };
+
+  const Rule* rule = nullptr;  // null for a composition that the shape alone rules out
+  std::vector<PassedOver> passed_over;
+};
+
+struct Explanation {
+  Plan plan;
+  Decision composition;
+  std::vector<Decision> algorithms;  // the flat one, or one for each step
+};
+
+/// What `select_plans` gives for one size, and why.
+Explanation explain_plan(const Rules& rules, Kind kind, const Shape& shape, Traits traits,
+                         Conditions conditions, std::size_t bytes);
 
 }  // namespace openhcoll

@@ -15,6 +15,8 @@ namespace openhcoll {
 struct VirtualNodes {
   int count = 0;                  // each machine's ranks are split into this many runs
   std::vector<int> node_of_rank;  // or: the part of its machine that each world rank is in
+
+  bool operator==(const VirtualNodes&) const = default;
 };
 
 /// What the HCOLL_* variables say. The option table holds the defaults.
@@ -35,7 +37,10 @@ struct Settings {
   int spins_before_yield = 0;
   std::string network_devices;  // for our own UCX context; empty for all
 
-  Rules rules;
+  std::string tuning_file;
+  Rules rules;  // from the variables, then from the tuning file
+
+  bool operator==(const Settings&) const = default;
 };
 
 /// Names and values, as found in the environment.

@@ -1,0 +1,99 @@
+#include "runtime/selection/tuning_file.hpp"
+
+#include <sys/stat.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/notation.hpp"
+
+namespace openhcoll {
+namespace {
+
+std::string toml_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
+}
+
+/// Anything but ASCII could be bad UTF-8, which TOML refuses even in a comment.
+std::string toml_comment(std::string_view text) {
+  std::string comment = "# " + printable(text);
+  std::ranges::replace_if(comment, [](unsigned char c) { return c > '~'; }, '?');
+  return comment;
+}
+
+std::string formatted_section(const std::string& title, const Rules& rules) {
+  std::string text = "\n[" + title + "]\nrules = [\n";
+  for (const Rule& rule : rules) {
+    text += "  " + describe(rule) + ',';
+    text += rule.origin.empty() ? "\n" : "  " + toml_comment(rule.origin) + '\n';
+  }
+  return text + "]\n";
+}
+
+}  // namespace
+
+Rules TuningFile::rules_for(const std::string& machine_type) const {
+  const auto section = machines.find(machine_type);
+  Rules rules = section != machines.end() ? section->second : Rules();
+  rules.insert(rules.end(), generic.begin(), generic.end());
+  return rules;
+}
+
+std::string TuningFile::formatted() const {
+  std::string text = "version = " + std::to_string(version) + '\n';
+  for (const auto& [type, rules] : machines) {
+    text += formatted_section("machine." + toml_string(type), rules);
+  }
+  return text + formatted_section("generic", generic);
+}
+
+std::string read_tuning_text(const std::string& path) {
+  const auto refusal = [&](const std::string& why) {
+    return Mistake(printable(path) + ": " + why);
+  };
+  const auto system_refusal = [&] { return refusal(std::generic_category().message(errno)); };
+
+  // Checked before opening: opening a FIFO waits for a writer.
+  struct stat status{};
+  if (stat(path.c_str(), &status) != 0) throw system_refusal();
+  if (!S_ISREG(status.st_mode)) throw refusal("not a regular file");
+
+  const auto close = [](std::FILE* file) { std::fclose(file); };
+  const std::unique_ptr<std::FILE, decltype(close)> file(std::fopen(path.c_str(), "re"));
+  if (!file) throw system_refusal();
+  if (static_cast<std::size_t>(status.st_size) > TuningFile::most_bytes) {
+    throw refusal("larger than the limit of " + std::to_string(TuningFile::most_bytes / mib) +
+                  " MiB");
+  }
+  std::string text(status.st_size, '\0');
+  text.resize(std::fread(text.data(), 1, text.size(), file.get()));
+  if (std::ferror(file.get()) != 0) throw system_refusal();
+  return text;
+}
+
+std::string describe(const Rule& rule) {
+  std::vector<std::string> fields{"collective = " + toml_string(name_of(rule.kind))};
+  const auto add = [&](const std::string& key, Range range) {
+    if (range != Range()) fields.push_back(key + " = " + toml_string(describe(range)));
+  };
+  add("nodes", rule.nodes);
+  add("ranks_per_node", rule.ranks_per_node);
+  add("bytes", rule.bytes);
+  add("step_bytes", rule.step_bytes);
+  if (rule.shared_cores) {
+    fields.emplace_back(*rule.shared_cores ? "shared_cores = true" : "shared_cores = false");
+  }
+  fields.push_back(std::string(name_of(rule.topic)) + " = " + toml_string(describe(rule.pick)));
+  return "{ " + joined(fields) + " }";
+}
+
+}  // namespace openhcoll

@@ -1,0 +1,36 @@
+// Rules as a TOML file. docs/selection.md describes the format, which later releases must still
+// read.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+
+#include "runtime/selection/rules.hpp"
+
+namespace openhcoll {
+
+struct TuningFile {
+  static constexpr int version = 1;
+  static constexpr std::size_t most_bytes = 1 * mib;
+
+  Rules generic;
+  std::map<std::string, Rules> machines;  // by machine type
+
+  /// Throws Mistake, which begins with `name` and the line.
+  static TuningFile parse(std::string_view text, std::string_view name);
+
+  /// The machine type's own section, then the generic one.
+  Rules rules_for(const std::string& machine_type) const;
+
+  /// Text that `parse` accepts, with each rule's origin as a comment.
+  std::string formatted() const;
+};
+
+/// Throws Mistake unless `path` is a readable, regular file of at most TuningFile::most_bytes.
+std::string read_tuning_text(const std::string& path);
+
+/// The rule as one line of a tuning file.
+std::string describe(const Rule& rule);
+
+}  // namespace openhcoll

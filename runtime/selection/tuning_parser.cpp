@@ -1,0 +1,172 @@
+// The only file that includes toml++, which takes long to compile.
+#define TOML_HEADER_ONLY 1
+#define TOML_ENABLE_FORMATTERS 0
+#include <toml++/toml.h>
+
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/notation.hpp"
+#include "runtime/selection/tuning_file.hpp"
+
+namespace openhcoll {
+namespace {
+
+class Parser {
+ public:
+  explicit Parser(std::string_view name) : name_(printable(name)) {}
+
+  TuningFile parse_file(std::string_view text) const {
+    const toml::table top = parse_toml(text);
+    check_version(top);
+    check_keys(top, {"version", "generic", "machine"});
+    TuningFile file;
+    if (const toml::node* generic = top.get("generic")) file.generic = parse_section(*generic);
+    if (const toml::node* machines = top.get("machine")) {
+      for (const auto& [type, section] : table_of(*machines, "[machine.\"TYPE\"]")) {
+        if (type.empty()) fail(section, "expected a machine type between the quotes");
+        file.machines[std::string(type.str())] = parse_section(section);
+      }
+    }
+    return file;
+  }
+
+ private:
+  std::string place_of(const toml::source_region& region) const {
+    return name_ + ':' + std::to_string(region.begin.line);
+  }
+
+  [[noreturn]] void fail(const toml::node& node, const std::string& message) const {
+    throw Mistake(place_of(node.source()) + ": " + message);
+  }
+
+  /// Gives the node's line to the mistakes of `read`.
+  template <typename Read>
+  auto at(const toml::node& node, Read read) const {
+    try {
+      return read();
+    } catch (const Mistake& mistake) {
+      fail(node, mistake.what());
+    }
+  }
+
+  toml::table parse_toml(std::string_view text) const {
+    try {
+      return toml::parse(text);
+    } catch (const toml::parse_error& error) {
+      throw Mistake(place_of(error.source()) +
+                    ": not TOML in UTF-8: " + printable(error.description()));
+    }
+  }
+
+  void check_version(const toml::table& top) const {
+    const std::string known = std::to_string(TuningFile::version);
+    const toml::node* node = top.get("version");
+    if (node == nullptr) fail(top, "expected \"version = " + known + "\" before the first section");
+    const std::int64_t version = node->value_exact<std::int64_t>().value_or(0);
+    if (version > TuningFile::version) {
+      fail(*node, "version " + std::to_string(version) +
+                      " is for a newer OpenHcoll: this one reads version " + known);
+    }
+    if (version < 1) fail(*node, "expected \"version = " + known + '"');
+  }
+
+  void check_keys(const toml::table& table, std::initializer_list<std::string_view> known) const {
+    for (const auto& [key, value] : table) {
+      if (std::ranges::find(known, key.str()) != known.end()) continue;
+      const std::vector<std::string> names(known.begin(), known.end());
+      fail(value, "unknown key " + in_quotes(key.str()) + ": expected " + alternatives(names));
+    }
+  }
+
+  const toml::table& table_of(const toml::node& node, const std::string& example) const {
+    if (!node.is_table()) fail(node, "expected a table, such as " + example);
+    return *node.as_table();
+  }
+
+  std::string_view text_of(const toml::node& node) const {
+    if (!node.is_string()) fail(node, "expected a name in quotes");
+    return node.as_string()->get();
+  }
+
+  Range range_of(const toml::node* node) const {
+    if (node == nullptr) return {};
+    const auto number = node->value_exact<std::int64_t>();
+    const auto text = number ? std::to_string(*number) : node->value_exact<std::string>();
+    if (!text) fail(*node, "expected a whole number, or a range in quotes such as \"2-8\"");
+    return at(*node, [&] { return parse_range(*text); });
+  }
+
+  std::vector<Kind> kinds_of(const toml::table& entry) const {
+    std::vector<Kind> kinds;
+    const auto add = [&](const toml::node& node) {
+      const std::string_view name = text_of(node);
+      kinds.push_back(at(node, [&] { return parse_kind(name); }));
+    };
+    const toml::node* node = entry.get("collective");
+    if (node != nullptr && node->is_array()) {
+      std::ranges::for_each(*node->as_array(), add);
+    } else if (node != nullptr) {
+      add(*node);
+    }
+    if (kinds.empty()) fail(entry, "expected a collective, such as collective = \"bcast\"");
+    return kinds;
+  }
+
+  /// A rule with the entry's conditions.
+  Rule conditions_of(const toml::table& entry) const {
+    Rule rule{.nodes = range_of(entry.get("nodes")),
+              .ranks_per_node = range_of(entry.get("ranks_per_node")),
+              .bytes = range_of(entry.get("bytes")),
+              .step_bytes = range_of(entry.get("step_bytes")),
+              .origin = place_of(entry.source())};
+    if (const toml::node* shared = entry.get("shared_cores")) {
+      rule.shared_cores = shared->value_exact<bool>();
+      if (!rule.shared_cores) fail(*shared, "expected true or false for shared_cores");
+    }
+    if (entry.contains("step_bytes") && entry.contains("alg")) {
+      fail(entry, "step_bytes is for inter and intra: expected bytes beside alg");
+    }
+    return rule;
+  }
+
+  void parse_entry(const toml::table& entry, Rules& rules) const {
+    check_keys(entry, {"collective", "nodes", "ranks_per_node", "bytes", "step_bytes",
+                       "shared_cores", "alg", "inter", "intra"});
+    const std::size_t rules_before = rules.size();
+    Rule pattern = conditions_of(entry);
+    for (const Kind kind : kinds_of(entry)) {
+      for (const Topic topic : all_topics) {
+        const toml::node* picks = entry.get(name_of(topic));
+        if (picks == nullptr) continue;
+        pattern.kind = kind;
+        pattern.topic = topic;
+        const std::string_view list = text_of(*picks);
+        at(*picks, [&] { parse_picks(list, pattern, rules); });
+      }
+    }
+    if (rules.size() == rules_before) fail(entry, "expected alg, inter or intra in each rule");
+  }
+
+  Rules parse_section(const toml::node& node) const {
+    const toml::table& section = table_of(node, "[generic] or [machine.\"TYPE\"]");
+    check_keys(section, {"rules"});
+    Rules rules;
+    const toml::node* list = section.get("rules");
+    if (list == nullptr) return rules;
+    if (!list->is_array()) fail(*list, "expected a list: rules = [ {...}, {...} ]");
+    for (const toml::node& entry : *list->as_array()) {
+      parse_entry(table_of(entry, R"({ collective = "bcast", inter = "binomial" })"), rules);
+    }
+    return rules;
+  }
+
+  std::string name_;
+};
+
+}  // namespace
+
+TuningFile TuningFile::parse(std::string_view text, std::string_view name) {
+  return Parser(name).parse_file(text);
+}
+
+}  // namespace openhcoll

@@ -1,0 +1,213 @@
+// To add an option: a field in Settings, a row here, then
+//   hcoll-info --markdown > docs/options.md
+#include <limits>
+
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/notation.hpp"
+#include "runtime/settings/options.hpp"
+
+namespace openhcoll {
+namespace {
+
+using Value = std::string_view;
+
+constexpr std::size_t largest_int = std::numeric_limits<int>::max();
+
+[[noreturn]] void reject(const Variable& variable) {
+  throw Mistake("expected " + std::string(variable.option->type));
+}
+
+bool boolean(const Variable& variable, Value value) {
+  const auto parsed = parse_boolean(value);
+  if (!parsed) reject(variable);
+  return *parsed;
+}
+
+int count(const Variable& variable, Value value, Range allowed) {
+  const auto parsed = parse_count(value);
+  if (!parsed || !allowed.contains(*parsed)) reject(variable);
+  return static_cast<int>(*parsed);
+}
+
+std::size_t size(const Variable& variable, Value value, Range allowed = {}) {
+  const auto parsed = parse_size(value);
+  if (!parsed || !allowed.contains(*parsed)) reject(variable);
+  return *parsed;
+}
+
+void set_virtual_nodes(const Variable& variable, Value value, Settings& settings) {
+  VirtualNodes nodes;
+  const std::vector<Value> items = split(value, ',');
+  if (items.size() > 1) {
+    for (const Value item : items) {
+      nodes.node_of_rank.push_back(count(variable, item, {0, largest_int}));
+    }
+  } else if (parse_boolean(value) != false) {
+    nodes.count = count(variable, value, {0, largest_int});
+  }
+  settings.virtual_nodes = std::move(nodes);
+}
+
+void set_statistics(const Variable& variable, Value value, Settings& settings) {
+  const bool is_file = lower_case(value).ends_with(".json");
+  settings.statistics_table = !is_file && boolean(variable, value);
+  settings.statistics_file = is_file ? value : "";
+}
+
+void set_verbose(const Variable& variable, Value value, Settings& settings) {
+  const auto on = parse_boolean(value);
+  settings.verbose = on ? static_cast<int>(*on) : count(variable, value, {0, 2});
+}
+
+void set_single_copy_threshold(const Variable& variable, Value value, Settings& settings) {
+  const bool off = !parse_size(value) && parse_boolean(value) == false;
+  settings.single_copy_threshold = off ? Range::no_limit : size(variable, value);
+}
+
+void set_network_devices(const Variable& /*variable*/, Value value, Settings& settings) {
+  const std::vector<Value> devices = split(value, ',');
+  settings.network_devices = joined(std::vector<std::string>(devices.begin(), devices.end()), ",");
+}
+
+// Every collective is taken until some variable says no, so "off" wins whatever the order.
+void switch_off_unless(bool wanted, Kind kind, Form form, Settings& settings) {
+  if (!wanted) settings.takes[kind][form] = false;
+}
+
+void switch_nonblocking(const Variable& variable, Value value, Settings& settings) {
+  const bool wanted = boolean(variable, value);
+  for (const Kind kind : all_kinds)
+    switch_off_unless(wanted, kind, OPENHCOLL_NONBLOCKING, settings);
+}
+
+template <Topic About>
+void add_rules(const Variable& variable, Value value, Settings& settings) {
+  parse_picks(value, {.kind = variable.kind, .topic = About, .origin = variable.name},
+              settings.rules);
+}
+
+void set_subgroups(const Variable& variable, Value value, Settings& settings) {
+  bool flat = true;
+  for (const Value item : split(value, ',')) {
+    const std::string level = lower_case(item);
+    if (level != "p2p" && !level.starts_with("basesm")) reject(variable);
+    flat = flat && level == "p2p";
+  }
+  if (!flat) return;
+  for (const Kind kind : all_kinds) {
+    parse_picks("flat", {.kind = kind, .topic = Topic::alg, .origin = variable.name},
+                settings.rules);
+  }
+}
+
+using enum Option::Group;
+
+constexpr std::string_view yes_or_no = "1/0, y/n, yes/no, on/off or true/false";
+constexpr std::string_view algorithms = "an algorithm, or several with byte ranges";
+
+constexpr Option ignored(std::string_view name, std::string_view help) {
+  return {.group = no_effect, .name = name, .help = help};
+}
+
+constexpr std::array table{
+    Option{general, main_switch_name, yes_or_no, "",
+           "The main switch, which `hcoll-run` turns on unless it is set. 0 on any rank leaves the "
+           "whole job to the host MPI.",
+           [](auto& v, Value value, Settings& s) { s.enable = boolean(v, value); }},
+    Option{general, "HCOLL_ENABLE_<OP>", yes_or_no, "1",
+           "0 leaves one form of one collective to the host MPI: `BCAST`, `IBCAST` and "
+           "`BCAST_INIT` are three switches.",
+           [](auto& v, Value value, Settings& s) {
+             switch_off_unless(boolean(v, value), v.kind, v.form, s);
+           },
+           true},
+    Option{general, "HCOLL_MIN_RANKS", "a count", "1",
+           "Communicators with fewer ranks are left to the host MPI.",
+           [](auto& v, Value value, Settings& s) {
+             s.smallest_communicator = count(v, value, {0, largest_int});
+           }},
+    Option{general, virtual_nodes_name, "a count, or a node for each rank such as 0,1,1,0", "0",
+           "Splits each machine into nodes that talk through UCX, for tests and demos. 0 splits "
+           "nothing.",
+           set_virtual_nodes},
+    Option{general, "HCOLL_STATS", "1/0, y/n, yes/no, on/off, true/false or FILE.json", "0",
+           "At exit, reports which calls were taken and which algorithms ran: as a table on "
+           "stderr, or in the file.",
+           set_statistics},
+    Option{general, "HCOLL_VERBOSE", "0, 1, 2 or a boolean such as on", "0",
+           "1 prints the hierarchy, the transports and any unknown `HCOLL_*` names at start. 2 "
+           "also prints each plan when it is first used.",
+           set_verbose},
+
+    Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096", "32",
+           "Slots of shared memory through which each rank sends to the others on its node.",
+           [](auto& v, Value value, Settings& s) { s.slot_count = count(v, value, {2, 4096}); }},
+    Option{transport, "HCOLL_SHM_SLOT_SIZE", "a size from 4K to 4M", "32K",
+           "Bytes in one slot. A longer message takes several.",
+           [](auto& v, Value value, Settings& s) {
+             s.slot_bytes = size(v, value, {4 * kib, 4 * mib});
+           }},
+    Option{transport, "HCOLL_SINGLE_COPY_THRESHOLD", "a size such as 64K, or off", "64K",
+           "From this size up, a rank reads a message straight from its sender's memory, where the "
+           "kernel allows it.",
+           set_single_copy_threshold},
+    Option{transport, "HCOLL_RENDEZVOUS_THRESHOLD", "a size such as 256K, or auto", "auto",
+           "From this size up, a message between nodes waits for its receiver instead of being "
+           "sent eagerly. `auto` and 0 leave it to the transport.",
+           [](auto& v, Value value, Settings& s) {
+             s.rendezvous_threshold = lower_case(value) == "auto" ? 0 : size(v, value);
+           }},
+    Option{transport, "HCOLL_SPINS", "a count", "200",
+           "Polls before a waiting rank begins to yield its core.",
+           [](auto& v, Value value, Settings& s) {
+             s.spins_before_yield = count(v, value, {0, largest_int});
+           }},
+
+    Option{selection, "HCOLL_<OP>_ALG",
+           "two_level, two_level_ALGORITHM, flat or an algorithm; or several with byte ranges", "",
+           "The composition. An algorithm's name forces it on the whole communicator.",
+           add_rules<Topic::alg>},
+    Option{selection, "HCOLL_<OP>_INTER", algorithms, "", "The algorithm between nodes.",
+           add_rules<Topic::inter>},
+    Option{selection, "HCOLL_<OP>_INTRA", algorithms, "", "The algorithm inside a node.",
+           add_rules<Topic::intra>},
+    Option{selection, tuning_file_name, "a path", "",
+           "A file of rules. Only rank 0 needs to be able to read it.",
+           [](auto& /*v*/, Value value, Settings& s) { s.tuning_file = value; }},
+
+    Option{legacy, "HCOLL_ML_DISABLE_<OP>", yes_or_no, "0", "1 means `HCOLL_ENABLE_<OP>=0`.",
+           [](auto& v, Value value, Settings& s) {
+             switch_off_unless(!boolean(v, value), v.kind, v.form, s);
+           },
+           true},
+    Option{legacy, "HCOLL_ENABLE_NBC", yes_or_no, "1",
+           "0 leaves all nonblocking collectives to the host MPI.", switch_nonblocking},
+    Option{legacy, "HCOLL_MAIN_IB", "devices as UCX names them, such as mlx5_0:1", "",
+           "The network devices that OpenHcoll uses. If unset, `UCX_NET_DEVICES` decides.",
+           set_network_devices},
+    Option{legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma and p2p", "basesmuma,p2p",
+           "The levels of the hierarchy. `p2p` alone means `HCOLL_<OP>_ALG=flat` for every "
+           "collective that has no such variable. Any other list keeps two levels.",
+           set_subgroups},
+
+    ignored("HCOLL_*MCAST*",
+            "InfiniBand multicast is not used: `HCOLL_ENABLE_MCAST_ALL`, `HCOLL_ENABLE_MCAST`, "
+            "`HCOLL_MCAST_NP` and the like."),
+    ignored("HCOLL_*SHARP*",
+            "Nothing is offloaded to switches: `HCOLL_ENABLE_SHARP`, `HCOLL_SHARP_NP`, "
+            "`HCOLL_ALLREDUCE_SHARP_MAX` and the like."),
+    ignored("HCOLL_BCOL", "The transports are shared memory inside a node and UCX between nodes."),
+    ignored("HCOLL_BCOL_UCX_P2P_PRECONNECT_NP", "Connections are made on first use."),
+    ignored("HCOLL_RCACHE", "UCX registers memory."),
+    ignored("HCOLL_CONTEXT_CACHE_ENABLE", "Contexts are cheap to make, and are not cached."),
+    ignored("HCOLL_GPU_ENABLE", "No collective runs on a GPU."),
+    ignored("HCOLL_ALLREDUCE_ZCOPY_TUNE", "Nothing retunes itself while a job runs."),
+    ignored("HCOLL_ML_BUFFER_SIZE", "See `HCOLL_SHM_SLOT_SIZE`."),
+};
+
+}  // namespace
+
+std::span<const Option> all_options() { return table; }
+
+}  // namespace openhcoll
