@@ -1,1 +1,4 @@
-target_sources(openhcoll_core PRIVATE alltoall.cpp gather.cpp reduce.cpp scatter.cpp)
+target_sources(openhcoll_core PRIVATE
+  allgather.cpp allreduce.cpp alltoall.cpp barrier.cpp bcast.cpp gather.cpp reduce.cpp
+  reduce_scatter.cpp scan.cpp scatter.cpp
+  along_hops.cpp along_trees.cpp parcel.cpp)

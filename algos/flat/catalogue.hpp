@@ -8,12 +8,24 @@
 
 namespace openhcoll::flat {
 
+/// Default segments: one that flows through a pipeline, and one that is shared out among all ranks.
+inline constexpr std::size_t pipeline_segment = 256 * kib;
+inline constexpr std::size_t shared_segment = 1 * mib;
+
+std::span<const Algorithm> barrier_algorithms();
+std::span<const Algorithm> bcast_algorithms();
 std::span<const Algorithm> reduce_algorithms();
+std::span<const Algorithm> allreduce_algorithms();
 std::span<const Algorithm> gather_algorithms();
 std::span<const Algorithm> scatter_algorithms();
+std::span<const Algorithm> allgather_algorithms();
 std::span<const Algorithm> alltoall_algorithms();
+std::span<const Algorithm> reduce_scatter_algorithms();
+std::span<const Algorithm> scan_algorithms();
 
-inline constexpr std::array lists{reduce_algorithms, gather_algorithms, scatter_algorithms,
-                                  alltoall_algorithms};
+inline constexpr std::array lists{
+    barrier_algorithms,        bcast_algorithms,   reduce_algorithms,    allreduce_algorithms,
+    gather_algorithms,         scatter_algorithms, allgather_algorithms, alltoall_algorithms,
+    reduce_scatter_algorithms, scan_algorithms};
 
 }  // namespace openhcoll::flat

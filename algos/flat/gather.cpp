@@ -1,4 +1,6 @@
+#include "algos/flat/along_trees.hpp"
 #include "algos/flat/catalogue.hpp"
+#include "algos/flat/parcel.hpp"
 #include "kernels/copy.hpp"
 
 namespace openhcoll::flat {
@@ -19,6 +21,71 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
   co_await receives;
 }
 
+/// The root's part of `binomial`: posts the receives from child `index` on, then waits for them.
+Task receive_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
+  if (index == tree.children.size()) {
+    copy(call.block_from(call.root).data(), call.input());
+    co_return;
+  }
+  const Parcel parcel(call.receive_blocks, tree.child_subtrees[index], channel.size());
+  Pending arriving = channel.batch();
+  if (!parcel.empty()) channel.receive(arriving, tree.children[index], parcel.room(call.receive));
+  co_await receive_subtrees(channel, call, tree, index + 1);
+  co_await arriving;
+  parcel.unpack(call.receive);
+}
+
+/// Each rank sends its parent the blocks of its subtree as one message.
+Task binomial(Channel channel, Call call, Parameters /*unused*/) {
+  const auto tree = tree_of(channel, call, knomial_tree, 2);
+  if (tree->parent == nobody) {
+    co_await receive_subtrees(channel, call, *tree, 0);
+    co_return;
+  }
+  if (tree->children.empty()) {
+    if (call.bytes != 0) co_await channel.send(tree->parent, call.input());
+    co_return;
+  }
+  const Scratch held(bytes_of(call.receive_blocks, tree->subtree, channel.size()));
+  Pending receives = channel.batch();
+  Bytes rest = held.bytes();  // the first child has the last blocks
+  for (std::size_t i = 0; i < tree->children.size(); ++i) {
+    const std::size_t bytes =
+        bytes_of(call.receive_blocks, tree->child_subtrees[i], channel.size());
+    if (bytes != 0) channel.receive(receives, tree->children[i], rest.last(bytes));
+    rest = rest.first(rest.size() - bytes);
+  }
+  copy(held.data(), call.input());
+  co_await receives;
+  if (held.size() != 0) co_await channel.send(tree->parent, held.bytes());
+}
+
+Task on_invitation(Channel channel, Call call, int window) {
+  if (channel.rank() != call.root) {
+    if (call.bytes == 0) co_return;
+    co_await channel.receive(call.root, {});
+    co_await channel.send(call.root, call.input());
+    co_return;
+  }
+  Pending invitations = channel.batch();
+  Pending receives = channel.batch();
+  for (int peer = 0; peer < channel.size(); ++peer) {
+    if (peer == call.root || call.block_from(peer).empty()) continue;
+    co_await receives.at_most(window - 1);
+    channel.receive(receives, peer, call.block_from(peer));
+    channel.send(invitations, peer, {});
+  }
+  copy(call.block_from(call.root).data(), call.input());
+  co_await receives;
+  co_await invitations;
+}
+
+/// A rank sends only when the root invites it, so no block arrives before its receive is posted.
+Task synchronized(Channel channel, Call call, Parameters parameters) {
+  if (channel.size() <= 2) return direct(channel, call, parameters);
+  return on_invitation(channel, call, parameters.window);
+}
+
 constexpr std::array algorithms{
     Algorithm{.family = Family::gather,
               .name = "direct",
@@ -26,6 +93,18 @@ constexpr std::array algorithms{
               .summary = "everyone sends straight to the root",
               .cost = "1 round; the root receives (p-1)b",
               .has_direct_form = true},
+    Algorithm{.family = Family::gather,
+              .name = "binomial",
+              .run = binomial,
+              .summary = "blocks are collected up a binomial tree",
+              .cost = "log p rounds; the root receives (p-1)b",
+              .needs = {.sizes = BlockSizes::known}},
+    Algorithm{.family = Family::gather,
+              .name = "synchronized",
+              .run = synchronized,
+              .summary = "the root invites a few ranks at a time to send",
+              .cost = "2(p-1)/window rounds; the root receives (p-1)b",
+              .defaults = {.window = 2}},
 };
 
 }  // namespace

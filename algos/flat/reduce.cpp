@@ -1,3 +1,5 @@
+#include "algos/flat/along_hops.hpp"
+#include "algos/flat/along_trees.hpp"
 #include "algos/flat/catalogue.hpp"
 #include "algos/fold.hpp"
 
@@ -18,6 +20,70 @@ Task linear(Channel channel, Call call, Parameters parameters) {
   }
 }
 
+Task chain(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, chains, parameters.fanout, parameters.segment);
+}
+
+Task pipeline(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, chains, 1, parameters.segment);
+}
+
+Task binary(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, complete_tree, parameters.fanout, parameters.segment);
+}
+
+Task binomial(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, knomial_tree, 2, parameters.segment);
+}
+
+Task in_order_binary(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, in_order_binary_tree, 2, parameters.segment);
+}
+
+Task knomial(Channel channel, Call call, Parameters parameters) {
+  return combine_up(channel, call, knomial_tree, parameters.radix, parameters.segment);
+}
+
+/// Collects each rank's share of `buffer` at the root of an ordered tree.
+Task gather_shares(Channel channel, const Tree& tree, const Shares& shares, std::byte* buffer) {
+  Pending receives = channel.batch();
+  for (std::size_t i = 0; i < tree.children.size(); ++i) {
+    const Bytes part = shares.of(tree.child_subtrees[i]).in(buffer);
+    if (!part.empty()) channel.receive(receives, tree.children[i], part);
+  }
+  co_await receives;
+  const Bytes subtree = shares.of(tree.subtree).in(buffer);
+  if (tree.parent != nobody && !subtree.empty()) co_await channel.send(tree.parent, subtree);
+}
+
+Task share_out_and_gather(Channel channel, Call call, std::size_t segment) {
+  const bool is_root = channel.rank() == call.root;
+  const auto hops = hops_of(channel, call, circulant_hops);
+  const auto tree = tree_of(channel, call, knomial_tree, 2);
+  const Segments segments(call.bytes, segment, call.reduction->element_bytes);
+  const Scratch spare(is_root ? 0 : segments[0].bytes);
+  for (std::size_t i = 0; i < segments.count(); ++i) {
+    const Shares shares(segments[i].bytes, channel.size(), call.reduction->element_bytes);
+    std::byte* work = is_root ? segments[i].in(call.receive).data() : spare.data();
+    const Summands summands{.input = segments[i].in(call.send).data(),
+                            .input_blocks = shares.blocks(),
+                            .work = work,
+                            .work_blocks = shares.blocks(),
+                            .result = shares[channel.rank()].in(work).data()};
+    co_await combine_along(channel, *hops, summands, *call.reduction, segment);
+    co_await gather_shares(channel, *tree, shares, work);
+  }
+}
+
+/// Rabenseifner's method, a segment at a time: a reduce-scatter of one share per rank, then a
+/// binomial gather. The reduce-scatter is the circulant one, so any size will do.
+Task reduce_scatter_gather(Channel channel, Call call, Parameters parameters) {
+  if (channel.size() <= 2) return binomial(channel, call, parameters);
+  return share_out_and_gather(channel, call, parameters.segment);
+}
+
+constexpr Parameters in_segments{.segment = pipeline_segment};
+
 constexpr std::array algorithms{
     Algorithm{.family = Family::reduce,
               .name = "linear",
@@ -26,6 +92,52 @@ constexpr std::array algorithms{
               .cost = "1 round; the root receives (p-1)m",
               .defaults = {.segment = 32 * kib},
               .has_direct_form = true},
+    Algorithm{.family = Family::reduce,
+              .name = "chain",
+              .run = chain,
+              .summary = "segments are combined up k chains",
+              .cost = "n-1 + (p-1)/k rounds; the root receives km",
+              .needs = {.commutative = true},
+              .defaults = {.segment = pipeline_segment, .fanout = 4}},
+    Algorithm{.family = Family::reduce,
+              .name = "pipeline",
+              .run = pipeline,
+              .summary = "segments are combined up one chain",
+              .cost = "n+p-2 rounds; m received",
+              .needs = {.commutative = true},
+              .defaults = in_segments},
+    Algorithm{.family = Family::reduce,
+              .name = "binary",
+              .run = binary,
+              .summary = "segments are combined up a tree with k children to a rank",
+              .cost = "n-1 + log_k p rounds; km received",
+              .needs = {.commutative = true},
+              .defaults = {.segment = pipeline_segment, .fanout = 2}},
+    Algorithm{.family = Family::reduce,
+              .name = "binomial",
+              .run = binomial,
+              .summary = "segments are combined up a binomial tree",
+              .cost = "n-1 + log p rounds; the root receives m log p",
+              .defaults = in_segments},
+    Algorithm{.family = Family::reduce,
+              .name = "in_order_binary",
+              .run = in_order_binary,
+              .summary = "segments are combined up a binary search tree of the ranks",
+              .cost = "n-1 + log p rounds; 2m received",
+              .defaults = in_segments},
+    Algorithm{.family = Family::reduce,
+              .name = "knomial",
+              .run = knomial,
+              .summary = "segments are combined up a k-nomial tree",
+              .cost = "n-1 + log_k p rounds; the root receives (k-1)m log_k p",
+              .defaults = {.segment = pipeline_segment, .radix = 4}},
+    Algorithm{.family = Family::reduce,
+              .name = "reduce_scatter_gather",
+              .run = reduce_scatter_gather,
+              .summary = "a circulant reduce-scatter, then a binomial gather",
+              .cost = "2n log p rounds; the root receives 2m(p-1)/p",
+              .needs = {.commutative = true},
+              .defaults = {.segment = shared_segment}},
 };
 
 }  // namespace

@@ -1,4 +1,6 @@
+#include "algos/flat/along_trees.hpp"
 #include "algos/flat/catalogue.hpp"
+#include "algos/flat/parcel.hpp"
 #include "kernels/copy.hpp"
 
 namespace openhcoll::flat {
@@ -19,6 +21,59 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
   co_await sends;
 }
 
+/// The root's part of `binomial`: posts the sends from child `index` on, then waits for them.
+Task send_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
+  if (index == tree.children.size()) {
+    copy(call.receive, call.block_for(call.root));
+    co_return;
+  }
+  const Parcel parcel(call.send_blocks, tree.child_subtrees[index], channel.size());
+  Pending leaving = channel.batch();
+  if (!parcel.empty()) channel.send(leaving, tree.children[index], parcel.pack(call.send));
+  co_await send_subtrees(channel, call, tree, index + 1);
+  co_await leaving;
+}
+
+/// Each rank gets the blocks of its subtree from its parent as one message.
+Task binomial(Channel channel, Call call, Parameters /*unused*/) {
+  const auto tree = tree_of(channel, call, knomial_tree, 2);
+  if (tree->parent == nobody) {
+    co_await send_subtrees(channel, call, *tree, 0);
+    co_return;
+  }
+  if (tree->children.empty()) {
+    if (call.bytes != 0) co_await channel.receive(tree->parent, call.output());
+    co_return;
+  }
+  const Scratch held(bytes_of(call.send_blocks, tree->subtree, channel.size()));
+  if (held.size() != 0) co_await channel.receive(tree->parent, held.bytes());
+  Pending sends = channel.batch();
+  ConstBytes rest = held.bytes();  // the first child has the last blocks
+  for (std::size_t i = 0; i < tree->children.size(); ++i) {
+    const std::size_t bytes = bytes_of(call.send_blocks, tree->child_subtrees[i], channel.size());
+    if (bytes != 0) channel.send(sends, tree->children[i], rest.last(bytes));
+    rest = rest.first(rest.size() - bytes);
+  }
+  copy(call.receive, rest);
+  co_await sends;
+}
+
+/// The root finishes one send before it begins the next.
+Task blocking_direct(Channel channel, Call call, Parameters parameters) {
+  if (channel.rank() != call.root) {
+    co_await direct(channel, call, parameters);
+    co_return;
+  }
+  Pending sending = channel.batch();
+  for (int distance = 1; distance < channel.size(); ++distance) {
+    const int peer = ahead(channel.size(), call.root, distance);
+    co_await sending;
+    if (!call.block_for(peer).empty()) channel.send(sending, peer, call.block_for(peer));
+  }
+  copy(call.receive, call.block_for(call.root));
+  co_await sending;
+}
+
 constexpr std::array algorithms{
     Algorithm{.family = Family::scatter,
               .name = "direct",
@@ -26,6 +81,17 @@ constexpr std::array algorithms{
               .summary = "the root sends to everyone at once",
               .cost = "1 round; the root sends (p-1)b",
               .has_direct_form = true},
+    Algorithm{.family = Family::scatter,
+              .name = "binomial",
+              .run = binomial,
+              .summary = "blocks are handed down a binomial tree",
+              .cost = "log p rounds; the root sends (p-1)b",
+              .needs = {.sizes = BlockSizes::known}},
+    Algorithm{.family = Family::scatter,
+              .name = "blocking_direct",
+              .run = blocking_direct,
+              .summary = "the root sends to one rank at a time",
+              .cost = "p-1 rounds; the root sends (p-1)b"},
 };
 
 }  // namespace

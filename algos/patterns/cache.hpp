@@ -1,25 +1,61 @@
 #pragma once
 
-#include <map>
+#include <array>
+#include <cstddef>
+#include <cstdint>
 #include <memory>
-#include <tuple>
 
 namespace openhcoll {
 
-/// Keeps the trees and peer tables of one context, so that a repeated call builds none.
+/// Keeps the trees and peer tables of one context, so that a repeated call builds none. It holds a
+/// fixed number of them, and is used only inside tasks, which never run at the same time.
 class PatternCache {
  public:
-  /// The `Pattern(size, rank, variant)`, built on first use. It lives as long as the cache.
-  template <typename Pattern>
-  const Pattern& get(int size, int rank, int variant = 0) {
-    static char type_mark;
-    std::shared_ptr<const void>& pattern = patterns_[{&type_mark, size, rank, variant}];
-    if (!pattern) pattern = std::make_shared<const Pattern>(size, rank, variant);
-    return *static_cast<const Pattern*>(pattern.get());
+  static constexpr std::size_t capacity = 64;
+
+  /// What `build(arguments...)` returns, built on first use. An operation keeps the pointer for as
+  /// long as it runs, because other operations may push the pattern out of the cache.
+  template <typename Pattern, typename... Ints>
+  std::shared_ptr<const Pattern> get(Pattern (*build)(Ints...), Ints... arguments) {
+    const Key key{reinterpret_cast<std::uintptr_t>(build), {arguments...}};
+    const Entry* entry = find(key);
+    if (entry == nullptr) entry = &insert(key, std::make_shared<Pattern>(build(arguments...)));
+    return std::static_pointer_cast<const Pattern>(entry->pattern);
   }
 
  private:
-  std::map<std::tuple<const void*, int, int, int>, std::shared_ptr<const void>> patterns_;
+  static constexpr unsigned set_bits = 4;
+
+  struct Key {
+    std::uintptr_t builder = 0;
+    std::array<int, 4> arguments{};
+
+    bool operator==(const Key&) const = default;
+  };
+  struct Entry {
+    Key key;
+    std::shared_ptr<const void> pattern;
+  };
+  using Set = std::array<Entry, (capacity >> set_bits)>;  // newest first
+  using Sets = std::array<Set, 1U << set_bits>;
+
+  static std::size_t set_of(const Key& key) {
+    std::uint64_t sum = key.builder;
+    for (const int argument : key.arguments) sum = sum * 33 + argument;
+    return sum * 0x9e3779b97f4a7c15 >> (64 - set_bits);
+  }
+
+  const Entry* find(const Key& key) const {
+    if (!sets_) return nullptr;
+    for (const Entry& entry : (*sets_)[set_of(key)]) {
+      if (entry.key == key) return &entry;
+    }
+    return nullptr;
+  }
+
+  const Entry& insert(const Key& key, std::shared_ptr<const void> pattern);
+
+  std::unique_ptr<Sets> sets_;  // null at first: many contexts never need a pattern
 };
 
 }  // namespace openhcoll

@@ -38,8 +38,8 @@ std::size_t blocks_per_segment(Kind kind, const Shape& shape) {
 Plan draw_plan(const Scenario& scenario, const Shape& shape) {
   Plan plan{.composition = &two_level_form_of(scenario.kind)};
   plan.segment = plan.composition->default_segment;
-  if (scenario.seed % 3 != 0)
-    plan.segment = swept_segment * blocks_per_segment(scenario.kind, shape);
+  const bool tuned = scenario.seed % 3 != 0;
+  if (tuned) plan.segment = swept_segment * blocks_per_segment(scenario.kind, shape);
 
   for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
     const Step& step = plan.composition->steps[i];
@@ -51,7 +51,8 @@ Plan draw_plan(const Scenario& scenario, const Shape& shape) {
     do {
       algorithm = &candidates[random.below(candidates.size())];
     } while (!algorithm->needs.met_by(situation));
-    plan.steps[i] = with_drawn_parameters(*algorithm, random);
+    plan.steps[i] = scenario.seed == 0 ? Choice{algorithm, algorithm->defaults}
+                                       : with_drawn_parameters(*algorithm, random);
   }
   return plan;
 }
@@ -82,8 +83,7 @@ TEST_P(EveryComposition, MatchesTheSerialReference) {
 
 TEST_P(EveryComposition, OnlyLeadersUseTheNetworkForShortMessages) {
   const Kind kind = GetParam();
-  // With seed 0 the segment is the default one, and the steps have the same algorithms in both
-  // runs.
+  // With seed 0 all parameters are the defaults, and both runs draw the same algorithms.
   Scenario scenario{.kind = kind, .sizes = BlockSizes::equal, .ranks = 3, .count = 4};
   const Traffic leaders_alone = run_two_level(scenario, {0, 1, 2});
   scenario.ranks = 12;

@@ -1,0 +1,85 @@
+#include "algos/flat/along_hops.hpp"
+#include "algos/flat/catalogue.hpp"
+#include "algos/flat/parcel.hpp"
+#include "kernels/copy.hpp"
+
+namespace openhcoll::flat {
+namespace {
+
+/// Everyone posts a send of its block to everyone.
+Task linear(Channel channel, Call call, Parameters /*unused*/) {
+  const int size = channel.size();
+  const int me = channel.rank();
+  Pending transfers = channel.batch();
+  for (int distance = 1; distance < size; ++distance) {
+    const int from = ahead(size, me, -distance);
+    if (call.bytes != 0) channel.send(transfers, ahead(size, me, distance), call.input());
+    if (!call.block_from(from).empty()) channel.receive(transfers, from, call.block_from(from));
+  }
+  copy(call.block_from(me).data(), call.input());
+  co_await transfers;
+}
+
+/// One message each way per hop. The rank's own block is put in its place during the first hop,
+/// which sends nothing else.
+template <Route route>
+Task along(Channel channel, Call call, Parameters /*unused*/) {
+  const auto hops = hops_of(channel, call, route);
+  std::byte* own_place = call.block_from(channel.rank()).data();
+  if (hops->empty()) copy(own_place, call.input());
+
+  Pending transfers = channel.batch();
+  for (const Hop& hop : *hops) {
+    const bool is_first = &hop == hops->data();
+    const Parcel outgoing(call.receive_blocks, hop.sent, channel.size());
+    if (!outgoing.empty()) {
+      channel.send(transfers, hop.to, is_first ? call.input() : outgoing.pack(call.receive));
+    }
+    const Parcel incoming(call.receive_blocks, hop.received, channel.size());
+    if (!incoming.empty()) channel.receive(transfers, hop.from, incoming.room(call.receive));
+    if (is_first) copy(own_place, call.input());
+    co_await transfers;
+    incoming.unpack(call.receive);
+  }
+}
+
+constexpr Needs known_sizes{.sizes = BlockSizes::known};
+
+constexpr std::array algorithms{
+    Algorithm{.family = Family::allgather,
+              .name = "linear",
+              .run = linear,
+              .summary = "everyone sends its block to everyone at once",
+              .cost = "p-1 messages; (p-1)b sent",
+              .needs = known_sizes},
+    Algorithm{.family = Family::allgather,
+              .name = "bruck",
+              .run = along<circulant_hops>,
+              .summary = "everyone passes on what it has, at doubling distances",
+              .cost = "log p rounds; (p-1)b sent",
+              .needs = known_sizes},
+    Algorithm{.family = Family::allgather,
+              .name = "ring",
+              .run = along<ring_hops>,
+              .summary = "each block goes round the ring",
+              .cost = "p-1 rounds; (p-1)b sent",
+              .needs = known_sizes},
+    Algorithm{.family = Family::allgather,
+              .name = "neighbor_exchange",
+              .run = along<neighbor_hops>,
+              .summary = "two blocks are swapped with each neighbour in turn",
+              .cost = "p/2 rounds; (p-1)b sent",
+              .needs = {.sizes = BlockSizes::known, .even_ranks = true}},
+    Algorithm{.family = Family::allgather,
+              .name = "recursive_doubling",
+              .run = along<doubling_hops>,
+              .summary = "pairs swap what they have, at doubling distances",
+              .cost = "log p rounds, 2 more with guests; (p-1)b sent, twice that by a host",
+              .needs = known_sizes},
+};
+
+}  // namespace
+
+std::span<const Algorithm> allgather_algorithms() { return algorithms; }
+
+}  // namespace openhcoll::flat

@@ -1,0 +1,64 @@
+#include "algos/flat/along_trees.hpp"
+
+#include "algos/flat/slots.hpp"
+#include "kernels/copy.hpp"
+
+namespace openhcoll::flat {
+
+Task pass_down(Channel channel, Call call, TreeShape shape, int width, std::size_t segment) {
+  const auto tree = tree_of(channel, call, shape, width);
+  const Segments segments(call.bytes, segment);
+  Slots slots(channel, segments, false);
+  const auto expect = [&](std::size_t i) {
+    if (tree->parent == nobody || i == segments.count()) return;
+    channel.receive(slots.transfers(i), tree->parent, segments[i].in(call.receive));
+  };
+
+  expect(0);
+  for (std::size_t i = 0; i < segments.count(); ++i) {
+    co_await slots.transfers(i + 1);
+    expect(i + 1);
+    co_await slots.transfers(i);
+    channel.multicast(slots.transfers(i), tree->children, segments[i].in(call.receive));
+  }
+  for (std::size_t i = 0; i < Slots::depth; ++i) co_await slots.transfers(i);
+}
+
+Task combine_up(Channel channel, Call call, TreeShape shape, int width, std::size_t segment) {
+  const auto tree = tree_of(channel, call, shape, width);
+  const bool is_root = tree->parent == nobody;
+  const bool is_leaf = tree->children.empty();
+  if (is_root && is_leaf) {
+    copy(call.receive, call.input());
+    co_return;
+  }
+
+  const Segments segments(call.bytes, segment, call.reduction->element_bytes);
+  Slots slots(channel, segments, !is_root && !is_leaf);
+  const auto sum = [&](std::size_t i) {
+    return is_root ? segments[i].in(call.receive) : Bytes(slots.buffer(i), segments[i].bytes);
+  };
+  const auto add = [&](std::size_t i, int child, ConstBytes so_far) {
+    channel.receive(slots.transfers(i), child, sum(i),
+                    {call.reduction, so_far.data(), side_of(channel, child)});
+  };
+  const auto begin_sum = [&](std::size_t i) {
+    if (!is_leaf && i < segments.count()) add(i, tree->children.back(), segments[i].in(call.send));
+  };
+
+  begin_sum(0);
+  for (std::size_t i = 0; i < segments.count(); ++i) {
+    co_await slots.transfers(i + 1);
+    begin_sum(i + 1);
+    co_await slots.transfers(i);
+    for (std::ptrdiff_t child = std::ssize(tree->children) - 2; child >= 0; --child) {
+      add(i, tree->children[child], sum(i));
+      co_await slots.transfers(i);
+    }
+    if (is_root) continue;
+    channel.send(slots.transfers(i), tree->parent, is_leaf ? segments[i].in(call.send) : sum(i));
+  }
+  for (std::size_t i = 0; i < Slots::depth; ++i) co_await slots.transfers(i);
+}
+
+}  // namespace openhcoll::flat

@@ -1,0 +1,131 @@
+// All of these keep rank order: what arrives always comes from lower ranks.
+#include "algos/flat/catalogue.hpp"
+#include "algos/flat/slots.hpp"
+#include "kernels/copy.hpp"
+
+namespace openhcoll::flat {
+namespace {
+
+/// A pipeline: each rank adds its input to the prefix from the rank before it, and passes that on.
+Task linear(Channel channel, Call call, Parameters parameters) {
+  const int me = channel.rank();
+  const bool passes_on = me + 1 < channel.size();
+  const Segments segments(call.bytes, parameters.segment, call.reduction->element_bytes);
+  Slots slots(channel, segments, call.exclusive && me != 0 && passes_on);
+  for (std::size_t i = 0; i < segments.count(); ++i) {
+    const ConstBytes own = segments[i].in(call.send);
+    const Bytes out = segments[i].in(call.receive);
+    const std::byte* total = own.data();
+    co_await slots.transfers(i);
+    if (me != 0 && !call.exclusive) {
+      co_await channel.receive(me - 1, out, {call.reduction, own.data(), Side::left});
+      total = out.data();
+    } else if (me != 0) {
+      std::byte* spare = passes_on ? slots.buffer(i) : nullptr;
+      if (passes_on && own.data() == out.data()) {
+        copy(spare, own);
+        total = spare;
+      }
+      co_await channel.receive(me - 1, out);
+      if (passes_on) call.reduction->apply(spare, out.data(), total, out.size());
+      total = spare;
+    }
+    if (passes_on) channel.send(slots.transfers(i), me + 1, {total, own.size()});
+    if (me == 0 && !call.exclusive) copy(out.data(), own);
+  }
+  for (std::size_t i = 0; i < Slots::depth; ++i) co_await slots.transfers(i);
+}
+
+/// One segment. Before the round of distance d, `total` covers the d ranks up to this one.
+Task doubling_scan(Channel channel, const Reduction& reduction, ConstBytes own, Bytes out) {
+  const int me = channel.rank();
+  const int above = channel.size() - 1 - me;
+  ConstBytes total = own;
+  Pending transfers = channel.batch();
+  for (std::int64_t far = 1; far <= std::max(me, above); far *= 2) {
+    const int distance = static_cast<int>(far);
+    const bool sends = distance <= above;
+    if (sends) channel.send(transfers, me + distance, total);
+    if (distance > me) continue;  // the total is final, so its sends need not be waited for
+
+    const Scratch incoming(sends && total.data() == out.data() ? out.size() : 0);
+    if (incoming.size() == 0) {
+      channel.receive(transfers, me - distance, out, {&reduction, total.data(), Side::left});
+      co_await transfers;
+    } else {
+      channel.receive(transfers, me - distance, incoming.bytes());
+      co_await transfers;
+      reduction.apply(out.data(), incoming.data(), out.data(), out.size());
+    }
+    total = out;
+  }
+  copy(out.data(), total);  // on rank 0
+  co_await transfers;
+}
+
+/// The same, but `out` leaves out the rank's input, so the total is kept apart while it is needed.
+Task doubling_exscan(Channel channel, const Reduction& reduction, ConstBytes own, Bytes out) {
+  const int me = channel.rank();
+  const int above = channel.size() - 1 - me;
+  const Scratch room(me != 0 && above != 0 ? 2 * out.size() : 0);
+  const std::byte* total = own.data();
+  Pending transfers = channel.batch();
+  for (std::int64_t far = 1; far <= std::max(me, above); far *= 2) {
+    const int distance = static_cast<int>(far);
+    const bool sends = distance <= above;
+    const bool sends_again = 2 * far <= above;
+    if (sends) channel.send(transfers, me + distance, {total, own.size()});
+    if (distance > me) continue;
+
+    if (distance > 1 && !sends_again) {
+      channel.receive(transfers, me - distance, out, {&reduction, out.data(), Side::left});
+      co_await transfers;
+      continue;
+    }
+    const bool out_is_free = distance == 1 && !(sends && total == out.data());
+    const Bytes incoming = out_is_free ? out : room.bytes().last(out.size());
+    channel.receive(transfers, me - distance, incoming);
+    co_await transfers;
+    if (sends_again) {
+      reduction.apply(room.data(), incoming.data(), total, out.size());
+      total = room.data();
+    }
+    if (distance == 1) {
+      copy(out.data(), incoming);
+    } else {
+      reduction.apply(out.data(), incoming.data(), out.data(), out.size());
+    }
+  }
+  co_await transfers;
+}
+
+/// Hillis and Steele's scan: everyone sends its total ahead, at doubling distances.
+Task recursive_doubling(Channel channel, Call call, Parameters parameters) {
+  const auto scan = call.exclusive ? doubling_exscan : doubling_scan;
+  const Segments segments(call.bytes, parameters.segment, call.reduction->element_bytes);
+  for (std::size_t i = 0; i < segments.count(); ++i) {
+    co_await scan(channel, *call.reduction, segments[i].in(call.send),
+                  segments[i].in(call.receive));
+  }
+}
+
+constexpr std::array algorithms{
+    Algorithm{.family = Family::scan,
+              .name = "linear",
+              .run = linear,
+              .summary = "segments of the prefix flow from each rank to the next",
+              .cost = "n+p-2 rounds; m sent",
+              .defaults = {.segment = pipeline_segment}},
+    Algorithm{.family = Family::scan,
+              .name = "recursive_doubling",
+              .run = recursive_doubling,
+              .summary = "everyone sends its total ahead, at doubling distances",
+              .cost = "log p rounds; m sent in each",
+              .defaults = {.segment = pipeline_segment}},
+};
+
+}  // namespace
+
+std::span<const Algorithm> scan_algorithms() { return algorithms; }
+
+}  // namespace openhcoll::flat
