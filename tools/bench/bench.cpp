@@ -1,0 +1,176 @@
+#include "tools/bench/bench.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+#include <cstring>
+#include <fstream>
+#include <memory>
+
+#include "tools/bench/memory.hpp"
+#include "tools/bench/report.hpp"
+#include "tools/bench/workload.hpp"
+#include "tools/common/launch.hpp"
+
+namespace openhcoll::bench {
+namespace {
+
+namespace fs = std::filesystem;
+
+using Problem = std::optional<std::string>;
+
+constexpr std::size_t page = 4 * kib;
+
+std::string in_mib(std::size_t bytes) { return std::to_string(divide_up(bytes, mib)) + " MiB"; }
+
+std::string cannot_write(const std::string& file, int error) {
+  return "cannot write " + file + ": " + std::strerror(error);
+}
+
+/// Leaves the file as it is, so that a run that fails destroys no earlier report.
+Problem check_writable(const std::string& file) {
+  std::error_code ignored;
+  if (fs::is_directory(file, ignored)) return cannot_write(file, EISDIR);
+  if (fs::exists(file, ignored)) {
+    return access(file.c_str(), W_OK) == 0 ? Problem() : cannot_write(file, errno);
+  }
+  if (!std::ofstream(file)) return cannot_write(file, errno);
+  fs::remove(fs::canonical(file, ignored), ignored);
+  return std::nullopt;
+}
+
+Problem check_cells(const std::vector<Cell>& cells, const JobFacts& job) {
+  for (const Cell& cell : cells) {
+    if (cell.collective.form == OPENHCOLL_PERSISTENT && !job.has_persistent_collectives) {
+      return job.mpi + " has no " + cell.collective.name();
+    }
+    if (!cell.fits_int(job.ranks)) {
+      return cell.description() + " has more elements than an int can count: use smaller --sizes";
+    }
+  }
+  return std::nullopt;
+}
+
+std::map<std::string, std::string> hcoll_variables() {
+  std::map<std::string, std::string> variables;
+  for (char** entry = environ; *entry != nullptr; ++entry) {
+    const std::string_view text = *entry;
+    const std::size_t equals = text.find('=');
+    if (text.starts_with("HCOLL_") && equals != std::string_view::npos) {
+      variables.emplace(text.substr(0, equals), text.substr(equals + 1));
+    }
+  }
+  return variables;
+}
+
+class Benchmark {
+ public:
+  Benchmark(Job& job, const Options& options, std::ostream& out, std::ostream& errors)
+      : job_(job),
+        facts_(job.facts()),
+        options_(options),
+        cells_(options.cells(facts_.ranks)),
+        report_{facts_, options, hcoll_variables()},
+        out_(out),
+        errors_(errors) {}
+
+  int run() {
+    const bool has_file = facts_.rank == 0 && !options_.output.empty();
+    if (anyone_has(check_cells(cells_, facts_)) ||
+        anyone_has(has_file ? check_writable(options_.output) : Problem()) ||
+        anyone_has(allocate())) {
+      return exit_bad_usage;
+    }
+    if (facts_.rank == 0 && !facts_.adapter) {
+      say("OpenHcoll is off in this job, so only the host's times are reported (is HCOLL_ENABLE "
+          "0 on some rank?)");
+    }
+
+    show(report_.table_head());
+    for (const Cell& cell : cells_) {
+      const Result& result = report_.results.emplace_back(measure(job_, cell, options_, memory_));
+      if (!result.mistake.empty()) say(result.mistake);
+      show(report_.table_row(report_.results.size() - 1));
+    }
+    show(report_.table_foot());
+
+    if (anyone_has(facts_.rank == 0 ? deliver_report() : Problem())) return EXIT_FAILURE;
+    const bool wrong = std::ranges::count(report_.results, Outcome::wrong, &Result::outcome) != 0;
+    return wrong ? EXIT_FAILURE : EXIT_SUCCESS;
+  }
+
+ private:
+  void say(const std::string& message) { errors_ << "hcoll-bench: " + message + "\n"; }
+
+  /// Collective. The lowest rank that has a problem tells of it.
+  bool anyone_has(const Problem& problem) {
+    const std::optional<int> rank = job_.first_rank_with(problem.has_value());
+    if (problem && rank == facts_.rank) say(*problem);
+    return rank.has_value();
+  }
+
+  void show(const std::string& piece_of_table) {
+    const bool out_is_free = options_.format == Format::table || !options_.output.empty();
+    if (facts_.rank == 0 && out_is_free) out_ << piece_of_table << std::flush;
+  }
+
+  Problem allocate() {
+    const auto need = [&](const Cell& cell) {
+      return Workload::bytes_per_call(cell, facts_.ranks);
+    };
+    const Cell& largest = *std::ranges::max_element(cells_, {}, need);
+    const std::size_t bytes = round_up(std::max(need(largest), batch_memory), page);
+    const std::string shortage = largest.description() + " needs " + in_mib(bytes) + " per rank";
+
+    if (const std::optional<std::size_t> available = available_memory()) {
+      // The other half is for the scratch buffers of the collectives themselves.
+      const std::size_t share = *available / 2 / facts_.ranks_on_my_machine;
+      if (bytes > share) {
+        return shortage + ", but rank " + std::to_string(facts_.rank) + "'s machine can spare " +
+               in_mib(share) + " for each: use smaller --sizes";
+      }
+    }
+    storage_.reset(static_cast<std::byte*>(std::aligned_alloc(page, bytes)));
+    if (!storage_) return shortage + ", which cannot be allocated: use smaller --sizes";
+    memory_ = {storage_.get(), bytes};
+    return std::nullopt;
+  }
+
+  Problem deliver_report() {
+    if (options_.output.empty()) {
+      if (options_.format != Format::table) out_ << report_.as(options_.format) << std::flush;
+      return out_ ? Problem() : "cannot write the report to standard output";
+    }
+    std::ofstream file(options_.output);
+    file << report_.as(options_.format);
+    file.close();
+    return file ? Problem() : cannot_write(options_.output, errno);
+  }
+
+  Job& job_;
+  const JobFacts& facts_;
+  const Options& options_;
+  std::vector<Cell> cells_;
+  Report report_;
+  std::unique_ptr<std::byte, void (*)(void*)> storage_{nullptr, std::free};
+  Bytes memory_;
+  std::ostream& out_;
+  std::ostream& errors_;
+};
+
+}  // namespace
+
+int reply(const CommandLine& command_line, std::ostream& out, std::ostream& errors) {
+  (command_line.exit_status == 0 ? out : errors) << command_line.reply << std::flush;
+  return command_line.exit_status;
+}
+
+int run_benchmark(Job& job, const CommandLine& command_line, std::ostream& out,
+                  std::ostream& errors) {
+  if (command_line.options) return Benchmark(job, *command_line.options, out, errors).run();
+  return job.facts().rank == 0 ? reply(command_line, out, errors) : command_line.exit_status;
+}
+
+}  // namespace openhcoll::bench

@@ -1,0 +1,59 @@
+// What the benchmark needs from MPI. Everything else is compiled once, for all MPIs.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "tools/bench/cell.hpp"
+
+namespace openhcoll::bench {
+
+/// Ours is MPI_X, which the preloaded runtime takes. The host's is PMPI_X.
+enum class Side { ours, host };
+
+struct CallArguments {
+  std::byte* send;
+  std::byte* receive;
+  int root;
+};
+
+struct JobFacts {
+  int rank = 0;
+  int ranks = 1;
+  int machines = 1;
+  int ranks_on_my_machine = 1;
+  bool ranks_share_cores = false;  // on any machine
+  bool has_persistent_collectives = true;
+  std::string mpi;                     // its name and version
+  std::optional<std::string> adapter;  // empty while the runtime is off
+};
+
+class Job {
+ public:
+  virtual ~Job() = default;
+
+  virtual const JobFacts& facts() const = 0;
+  /// How many calls the runtime has taken on this rank so far.
+  virtual std::uint64_t handled_calls() const = 0;
+  /// Collective, and always the host's: the largest value that any rank gives.
+  virtual double largest(double value) = 0;
+
+  /// Sets up a batch of calls, with their persistent requests if the form has them.
+  virtual void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) = 0;
+  /// Makes the prepared calls, finishing each before the next.
+  virtual void run() = 0;
+  virtual void release() = 0;
+
+  void synchronise() { largest(0); }
+
+  /// Collective. The lowest rank on which `condition` holds.
+  std::optional<int> first_rank_with(bool condition) {
+    const auto from_end = static_cast<int>(largest(condition ? facts().ranks - facts().rank : 0));
+    if (from_end == 0) return std::nullopt;
+    return facts().ranks - from_end;
+  }
+};
+
+}  // namespace openhcoll::bench

@@ -1,0 +1,51 @@
+// Times one cell: rounds in which our side and the host's take turns at the same batch of calls.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/bytes.hpp"
+#include "tools/bench/job.hpp"
+#include "tools/bench/options.hpp"
+
+namespace openhcoll::bench {
+
+/// A batch has no more buffers than this, unless it is a single call, so that it stays in cache.
+inline constexpr std::size_t batch_memory = mib;
+
+enum class Outcome {
+  handled,       // the runtime took every timed call, on every rank
+  left_to_host,  // so only `host_us` means anything
+  wrong,         // so no time means anything
+};
+
+/// Microseconds per call on the slowest rank.
+struct Round {
+  double ours_us = 0;
+  double host_us = 0;
+};
+
+/// Medians over the rounds, and the quartiles of the speed-up.
+struct Summary {
+  double ours_us = 0;
+  double host_us = 0;
+  double speedup = 0;
+  double speedup_low = 0;
+  double speedup_high = 0;
+};
+
+struct Result {
+  Cell cell;
+  Outcome outcome = Outcome::handled;
+  Summary summary;
+  int rounds = 0;
+  int calls_per_round = 0;
+  std::string mistake;  // on the lowest rank that saw one
+};
+
+Summary summarise(std::span<const Round> rounds);
+
+/// Collective. `memory` holds `batch_memory`, and one call's buffers.
+Result measure(Job& job, const Cell& cell, const Options& options, Bytes memory);
+
+}  // namespace openhcoll::bench

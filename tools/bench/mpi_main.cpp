@@ -1,0 +1,249 @@
+// The part of hcoll-bench that is built once for each MPI.
+#include <dlfcn.h>
+#include <mpi.h>
+#include <sched.h>
+
+#include <array>
+#include <cstring>
+#include <iostream>
+#include <type_traits>
+#include <vector>
+
+#include "tools/bench/bench.hpp"
+#include "tools/common/launch.hpp"
+
+#ifdef OPEN_MPI
+#include <mpi-ext.h>
+#endif
+
+#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
+#define PERSISTENT(Name) pick(MPI_##Name##_init, PMPI_##Name##_init)
+#elif defined(OMPI_HAVE_MPI_EXT_PCOLLREQ)
+#define PERSISTENT(Name) pick(MPIX_##Name##_init, PMPIX_##Name##_init)
+#else
+#define PERSISTENT(Name) nullptr
+#define NO_PERSISTENT_COLLECTIVES
+#endif
+
+/// A collective's blocking, nonblocking and persistent functions, on the current side.
+#define FORMS(Name, name) \
+  pick(MPI_##Name, PMPI_##Name), pick(MPI_I##name, PMPI_I##name), PERSISTENT(Name)
+
+namespace openhcoll::bench {
+namespace {
+
+MPI_Datatype to_mpi(Type type) {
+  const std::array<MPI_Datatype, 5> types{MPI_INT32_T, MPI_INT64_T, MPI_FLOAT, MPI_DOUBLE,
+                                          MPI_BYTE};
+  return types[static_cast<std::size_t>(type)];
+}
+
+MPI_Op to_mpi(Op op) {
+  const std::array<MPI_Op, 7> ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR};
+  return ops[static_cast<std::size_t>(op)];
+}
+
+/// Null if the shim is not loaded.
+template <typename Function>
+Function* from_shim(const char* name) {
+  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+}
+
+/// Such as "Open MPI v4.1.4" or "MPICH Version: 4.0.2".
+std::string mpi_name() {
+  std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> text{};
+  int length = 0;
+  PMPI_Get_library_version(text.data(), &length);
+  std::string name;
+  for (const char character : std::string_view(text.data())) {
+    if (character == ',' || character == '\n') break;
+    const bool blank = character == ' ' || character == '\t';
+    if (!blank || !name.ends_with(' ')) name += blank ? ' ' : character;
+  }
+  return name;
+}
+
+/// Whether the ranks of `machine` have fewer cores between them than there are ranks.
+bool too_few_cores(MPI_Comm machine, int ranks) {
+  cpu_set_t cores;
+  if (sched_getaffinity(0, sizeof cores, &cores) != 0) std::memset(&cores, 0xff, sizeof cores);
+  PMPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, machine);
+  return CPU_COUNT(&cores) < ranks;
+}
+
+JobFacts find_facts() {
+  JobFacts facts{.mpi = mpi_name()};
+  PMPI_Comm_rank(MPI_COMM_WORLD, &facts.rank);
+  PMPI_Comm_size(MPI_COMM_WORLD, &facts.ranks);
+
+  MPI_Comm machine = MPI_COMM_NULL;
+  int rank_in_machine = 0;
+  PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  PMPI_Comm_rank(machine, &rank_in_machine);
+  PMPI_Comm_size(machine, &facts.ranks_on_my_machine);
+  std::array<int, 2> sums{rank_in_machine == 0, too_few_cores(machine, facts.ranks_on_my_machine)};
+  PMPI_Comm_free(&machine);
+  PMPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  facts.machines = sums[0];
+  facts.ranks_share_cores = sums[1] != 0;
+
+  auto* const adapter = from_shim<const char*()>("openhcoll_preload_adapter");
+  if (adapter != nullptr && adapter() != nullptr) facts.adapter = adapter();
+#ifdef NO_PERSISTENT_COLLECTIVES
+  facts.has_persistent_collectives = false;
+#endif
+  return facts;
+}
+
+/// Return values go unchecked, because MPI's default error handler ends the job.
+class MpiJob final : public Job {
+ public:
+  const JobFacts& facts() const override { return facts_; }
+
+  std::uint64_t handled_calls() const override {
+    return handled_calls_ != nullptr ? handled_calls_() : 0;
+  }
+
+  double largest(double value) override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    PMPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD, &request);
+    // Some MPIs spin as they wait, which would take the core from a rank that is being timed.
+    for (int done = 0; done == 0;) {
+      PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      if (done == 0 && facts_.ranks_share_cores) sched_yield();
+    }
+    return value;
+  }
+
+  void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) override {
+    collective_ = cell.collective;
+    side_ = side;
+    calls_ = calls;
+    count_ = static_cast<int>(cell.count());
+    type_ = to_mpi(cell.type);
+    op_ = to_mpi(cell.op);
+    counts_.assign(facts_.ranks, count_);
+    types_.assign(facts_.ranks, type_);
+    offsets_.resize(facts_.ranks);
+    for (int rank = 0; rank < facts_.ranks; ++rank) {
+      offsets_[rank] = static_cast<int>(rank * cell.count());
+    }
+    if (collective_.form == OPENHCOLL_PERSISTENT) issue_all();
+  }
+
+  void run() override {
+    if (collective_.form != OPENHCOLL_PERSISTENT) return issue_all();
+    for (MPI_Request& request : persistent_) {
+      pick(MPI_Start, PMPI_Start)(&request);
+      wait(request);
+    }
+  }
+
+  void release() override {
+    for (MPI_Request& request : persistent_) pick(MPI_Request_free, PMPI_Request_free)(&request);
+    persistent_.clear();
+  }
+
+ private:
+  template <typename Function>
+  Function pick(Function ours, Function host) const {
+    return side_ == Side::ours ? ours : host;
+  }
+
+  void wait(MPI_Request& request) const { pick(MPI_Wait, PMPI_Wait)(&request, MPI_STATUS_IGNORE); }
+
+  /// Makes a call to its end or, in the persistent form, makes its request.
+  void issue(auto blocking, auto nonblocking, auto persistent, auto... arguments) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (collective_.form == OPENHCOLL_BLOCKING) {
+      blocking(arguments..., MPI_COMM_WORLD);
+    } else if (collective_.form == OPENHCOLL_NONBLOCKING) {
+      nonblocking(arguments..., MPI_COMM_WORLD, &request);
+      wait(request);
+    } else if constexpr (!std::is_null_pointer_v<decltype(persistent)>) {
+      persistent(arguments..., MPI_COMM_WORLD, MPI_INFO_NULL, &request);
+      persistent_.push_back(request);
+    }
+  }
+
+  void issue_one(const void* in, void* out, int root) {
+    const int* counts = counts_.data();
+    const int* offsets = offsets_.data();  // in elements, which are bytes where alltoallw uses them
+    switch (collective_.kind) {
+      case OPENHCOLL_BARRIER: return issue(FORMS(Barrier, barrier));
+      case OPENHCOLL_BCAST: return issue(FORMS(Bcast, bcast), out, count_, type_, root);
+      case OPENHCOLL_REDUCE: return issue(FORMS(Reduce, reduce), in, out, count_, type_, op_, root);
+      case OPENHCOLL_ALLREDUCE:
+        return issue(FORMS(Allreduce, allreduce), in, out, count_, type_, op_);
+      case OPENHCOLL_GATHER:
+        return issue(FORMS(Gather, gather), in, count_, type_, out, count_, type_, root);
+      case OPENHCOLL_GATHERV:
+        return issue(FORMS(Gatherv, gatherv), in, count_, type_, out, counts, offsets, type_, root);
+      case OPENHCOLL_SCATTER:
+        return issue(FORMS(Scatter, scatter), in, count_, type_, out, count_, type_, root);
+      case OPENHCOLL_SCATTERV:
+        return issue(FORMS(Scatterv, scatterv), in, counts, offsets, type_, out, count_, type_,
+                     root);
+      case OPENHCOLL_ALLGATHER:
+        return issue(FORMS(Allgather, allgather), in, count_, type_, out, count_, type_);
+      case OPENHCOLL_ALLGATHERV:
+        return issue(FORMS(Allgatherv, allgatherv), in, count_, type_, out, counts, offsets, type_);
+      case OPENHCOLL_ALLTOALL:
+        return issue(FORMS(Alltoall, alltoall), in, count_, type_, out, count_, type_);
+      case OPENHCOLL_ALLTOALLV:
+        return issue(FORMS(Alltoallv, alltoallv), in, counts, offsets, type_, out, counts, offsets,
+                     type_);
+      case OPENHCOLL_ALLTOALLW:
+        return issue(FORMS(Alltoallw, alltoallw), in, counts, offsets, types_.data(), out, counts,
+                     offsets, types_.data());
+      case OPENHCOLL_REDUCE_SCATTER:
+        return issue(FORMS(Reduce_scatter, reduce_scatter), in, out, counts, type_, op_);
+      case OPENHCOLL_REDUCE_SCATTER_BLOCK:
+        return issue(FORMS(Reduce_scatter_block, reduce_scatter_block), in, out, count_, type_,
+                     op_);
+      case OPENHCOLL_SCAN: return issue(FORMS(Scan, scan), in, out, count_, type_, op_);
+      case OPENHCOLL_EXSCAN: return issue(FORMS(Exscan, exscan), in, out, count_, type_, op_);
+    }
+  }
+
+  void issue_all() {
+    for (const CallArguments& call : calls_) issue_one(call.send, call.receive, call.root);
+  }
+
+  JobFacts facts_ = find_facts();
+  std::uint64_t (*handled_calls_)() = from_shim<std::uint64_t()>("openhcoll_preload_handled_calls");
+
+  Collective collective_;
+  Side side_ = Side::ours;
+  std::span<const CallArguments> calls_;
+  int count_ = 0;
+  MPI_Datatype type_ = MPI_BYTE;
+  MPI_Op op_ = MPI_SUM;
+  std::vector<int> counts_;
+  std::vector<int> offsets_;
+  std::vector<MPI_Datatype> types_;
+  std::vector<MPI_Request> persistent_;
+};
+
+int run_program(int argc, char** argv) {
+  const CommandLine command_line = parse_command_line({argv + 1, argv + argc});
+  const std::optional<int> rank = launcher_rank();
+  if (!command_line.options && !rank) return reply(command_line, std::cout, std::cerr);
+
+  // Even a bad command line goes through MPI, or the launcher might end the job at the first
+  // rank's exit, before rank 0 has said why.
+  MPI_Init(&argc, &argv);
+  MpiJob job;
+  if (job.facts().ranks == 1 && rank.value_or(0) != 0) {
+    fail("hcoll-bench", job.facts().mpi + " does not work with this launcher: every rank is alone",
+         exit_bad_usage);
+  }
+  const int status = run_benchmark(job, command_line, std::cout, std::cerr);
+  MPI_Finalize();
+  return status;
+}
+
+}  // namespace
+}  // namespace openhcoll::bench
+
+int main(int argc, char** argv) { return openhcoll::bench::run_program(argc, argv); }

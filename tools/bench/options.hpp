@@ -1,0 +1,38 @@
+// The benchmark's command line.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/bench/cell.hpp"
+
+namespace openhcoll::bench {
+
+enum class Format { table, csv, json };
+
+struct Options {
+  std::vector<Collective> collectives;
+  std::vector<std::size_t> sizes;  // empty for the defaults
+  Type type = Type::float64;
+  Op op = Op::sum;
+  int rounds = 21;
+  double seconds_per_cell = 0.2;
+  Format format = Format::table;
+  std::string output;  // empty for stdout
+
+  /// What to measure in a job of this many ranks, in order.
+  std::vector<Cell> cells(int ranks) const;
+};
+
+/// Options to run with, or else a reply: the help, the version, or what is wrong.
+struct CommandLine {
+  std::optional<Options> options;
+  std::string reply;
+  int exit_status = 0;
+};
+
+/// `arguments` leaves out the program's name.
+CommandLine parse_command_line(std::vector<std::string> arguments);
+
+}  // namespace openhcoll::bench

@@ -1,0 +1,171 @@
+#include "tools/bench/report.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+namespace openhcoll::bench {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+/// Raised when a field changes its meaning or goes away, not when one is added.
+constexpr int json_version = 1;
+constexpr std::array outcome_names{"handled", "left_to_host", "wrong"};
+
+std::string_view name_of(Type type) { return type_names[static_cast<std::size_t>(type)]; }
+std::string_view name_of(Op op) { return op_names[static_cast<std::size_t>(op)]; }
+
+std::string fixed(double value, int decimals) {
+  std::ostringstream text;
+  text << std::fixed << std::setprecision(decimals) << value;
+  return text.str();
+}
+
+std::string counted(std::ptrdiff_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+std::string columns(const std::string& size, const std::string& ours, const std::string& host,
+                    const std::string& speedup) {
+  std::ostringstream line;
+  line << std::left << std::setw(12) << size << std::right << std::setw(12) << ours << std::setw(14)
+       << host << "  " << std::setw(10) << speedup << '\n';
+  return line.str();
+}
+
+std::ptrdiff_t count_with(Outcome outcome, const std::vector<Result>& results) {
+  return std::ranges::count(results, outcome, &Result::outcome);
+}
+
+std::optional<double> geometric_mean(const std::vector<Result>& results) {
+  const std::ptrdiff_t handled = count_with(Outcome::handled, results);
+  if (handled == 0) return std::nullopt;
+  double logarithms = 0;
+  for (const Result& result : results) {
+    if (result.outcome == Outcome::handled) logarithms += std::log(result.summary.speedup);
+  }
+  return std::exp(logarithms / static_cast<double>(handled));
+}
+
+Json rounded_if(bool meaningful, double value) {
+  return meaningful ? Json(std::round(value * 1e4) / 1e4) : Json();
+}
+
+/// One cell, for both JSON and CSV. A time that is not ours never appears as ours.
+Json fields_of(const Result& result) {
+  const bool handled = result.outcome == Outcome::handled;
+  const Summary& summary = result.summary;
+  Json fields;
+  fields["collective"] = result.cell.collective.name();
+  fields["form"] = form_names[result.cell.collective.form];
+  fields["bytes"] = result.cell.bytes;
+  fields["outcome"] = outcome_names[static_cast<std::size_t>(result.outcome)];
+  fields["ours_us"] = rounded_if(handled, summary.ours_us);
+  fields["host_us"] = rounded_if(result.outcome != Outcome::wrong, summary.host_us);
+  fields["speedup"] = rounded_if(handled, summary.speedup);
+  fields["speedup_low"] = rounded_if(handled, summary.speedup_low);
+  fields["speedup_high"] = rounded_if(handled, summary.speedup_high);
+  fields["rounds"] = result.rounds;
+  fields["calls_per_round"] = result.calls_per_round;
+  return fields;
+}
+
+std::string as_json(const Report& report) {
+  const std::optional<double> mean = geometric_mean(report.results);
+  Json json;
+  json["format_version"] = json_version;
+  json["openhcoll"] = OPENHCOLL_VERSION;
+  json["mpi"] = report.job.mpi;
+  json["adapter"] = report.job.adapter ? Json(*report.job.adapter) : Json();
+  json["ranks"] = report.job.ranks;
+  json["machines"] = report.job.machines;
+  json["ranks_share_cores"] = report.job.ranks_share_cores;
+  json["variables"] = report.variables;
+  json["type"] = name_of(report.options.type);
+  json["op"] = name_of(report.options.op);
+  json["mean_speedup"] = rounded_if(mean.has_value(), mean.value_or(0));
+  json["cells"] = Json::array();
+  for (const Result& result : report.results) json["cells"].push_back(fields_of(result));
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
+
+std::string as_csv(const Report& report) {
+  std::string text;
+  const Json header = fields_of({});
+  for (const auto& field : header.items()) text += field.key() + ",";
+  text.back() = '\n';
+  for (const Result& result : report.results) {
+    for (const Json& value : fields_of(result)) {
+      if (value.is_string()) text += value.get<std::string>();
+      if (value.is_number()) text += value.is_number_float() ? fixed(value, 4) : value.dump();
+      text += ',';
+    }
+    text.back() = '\n';
+  }
+  return text;
+}
+
+}  // namespace
+
+std::string Report::as(Format format) const {
+  if (format == Format::json) return as_json(*this);
+  if (format == Format::csv) return as_csv(*this);
+  std::string table = table_head();
+  for (std::size_t index = 0; index < results.size(); ++index) table += table_row(index);
+  return table + table_foot();
+}
+
+std::string Report::table_head() const {
+  std::string text = "# OpenHcoll " OPENHCOLL_VERSION " beside " + job.mpi + ": " +
+                     counted(job.ranks, "rank") + " on " + counted(job.machines, "machine") + "\n";
+  if (!variables.empty()) {
+    text += "#";
+    for (const auto& [name, value] : variables) text.append(" ").append(name + "=").append(value);
+    text += "\n";
+  }
+  if (!job.adapter) text += "# OpenHcoll is off, so only the host has times.\n";
+  if (job.ranks_share_cores) text += "# Ranks share cores, so the times include waits for one.\n";
+  return text;
+}
+
+std::string Report::table_row(std::size_t index) const {
+  const Result& result = results[index];
+  const Cell& cell = result.cell;
+  std::string text;
+  if (index == 0 || results[index - 1].cell.collective != cell.collective) {
+    text = "\n# " + cell.collective.name();
+    if (reduces(cell.collective.family())) {
+      text.append(", ").append(name_of(cell.op)).append(" of ").append(name_of(cell.type));
+    }
+    text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up");
+  }
+
+  const std::string size = std::to_string(cell.bytes);
+  const Summary& summary = result.summary;
+  if (result.outcome == Outcome::wrong) return text + columns(size, "-", "-", "WRONG RESULT");
+  if (result.outcome == Outcome::left_to_host) {
+    return text + columns(size, "-", fixed(summary.host_us, 2), "left to the host");
+  }
+  return text + columns(size, fixed(summary.ours_us, 2), fixed(summary.host_us, 2),
+                        fixed(summary.speedup, 2) + "x");
+}
+
+std::string Report::table_foot() const {
+  std::string text = "\n";
+  if (const std::optional<double> mean = geometric_mean(results)) {
+    text += "# Geometric mean of the speed-ups: " + fixed(*mean, 2) + "x over " +
+            counted(count_with(Outcome::handled, results), "cell") + "\n";
+  }
+  if (const std::ptrdiff_t left = count_with(Outcome::left_to_host, results); left != 0) {
+    text += "# " + counted(left, "cell") + " left to the host" +
+            (job.adapter ? "; HCOLL_STATS=1 shows why\n" : "\n");
+  }
+  const std::ptrdiff_t wrong = count_with(Outcome::wrong, results);
+  return text + (wrong == 0 ? "# Every result was right\n"
+                            : "# WRONG RESULTS in " + counted(wrong, "cell") + "\n");
+}
+
+}  // namespace openhcoll::bench

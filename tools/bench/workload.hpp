@@ -1,0 +1,55 @@
+// One rank's buffers for a batch of calls: fresh input for each, and the check of each result.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "tools/bench/job.hpp"
+
+namespace openhcoll::bench {
+
+/// Every value is a function of the call, its sender and its place, so a rank works out what it
+/// should receive without asking anyone. Sums and products are exact in any order.
+class Workload {
+ public:
+  /// The memory that one call's buffers take.
+  static std::size_t bytes_per_call(const Cell& cell, int ranks);
+
+  /// `memory` is aligned to a cache line, and holds at least one call's buffers.
+  Workload(const Cell& cell, int rank, int ranks, Bytes memory);
+
+  /// Gives each of `count` calls its own buffers. Roots go round the ranks from `first_root`.
+  std::span<const CallArguments> arrange(int count, int first_root);
+  /// Writes input that no earlier call had, and spoils the receive buffers.
+  void refill();
+  /// Describes the first wrong element that the calls have left on this rank.
+  std::optional<std::string> find_mistake();
+
+ private:
+  /// A block's content: the op over block `block` of the ranks from `first` to before `end`.
+  struct Origin {
+    int first;
+    int end;
+    int block;
+  };
+
+  std::optional<Origin> origin_of_received(int block, int root) const;
+  std::int64_t input(std::uint64_t element_key, int rank) const;
+  ConstBytes period_of(std::size_t call, const Origin& origin);
+  void write_block(std::byte* target, std::size_t call, int block);
+  std::optional<std::string> check_block(std::size_t call, int block, const Origin& origin);
+
+  Cell cell_;
+  int rank_;
+  int ranks_;
+  Bytes memory_;
+  std::vector<CallArguments> calls_;
+  std::uint64_t fills_ = 0;
+  std::vector<std::byte> period_;
+};
+
+}  // namespace openhcoll::bench
