@@ -74,6 +74,12 @@ std::string printable(std::string_view text) {
   return line;
 }
 
+std::string ascii_only(std::string_view text) {
+  std::string ascii(text);
+  std::ranges::replace_if(ascii, [](unsigned char c) { return c > '\x7f'; }, '?');
+  return ascii;
+}
+
 std::string in_quotes(std::string_view text) {
   constexpr std::size_t longest = 120;
   return '"' + printable(text.substr(0, longest)) + (text.size() > longest ? "...\"" : "\"");

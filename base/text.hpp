@@ -22,6 +22,8 @@ std::string alternatives(std::span<const std::string> words);
 
 /// Without control characters, so that a message stays one line.
 std::string printable(std::string_view text);
+/// With '?' for each byte outside ASCII.
+std::string ascii_only(std::string_view text);
 /// Printable, in quotes, and cut short if long.
 std::string in_quotes(std::string_view text);
 

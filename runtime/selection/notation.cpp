@@ -217,15 +217,21 @@ std::string describe(const Choice& choice) {
   return with_parameters(choice.algorithm->name, choice.parameters);
 }
 
+std::string describe(const Step& step, const Choice& choice) {
+  const Family family = choice.algorithm->family;
+  const std::string_view runs =
+      family == family_of(step.kind) ? name_of(step.kind) : name_of(family);
+  return (step.level == Level::intra ? "intra " : "inter ") + std::string(runs) + ": " +
+         describe(choice);
+}
+
 std::string describe(const Plan& plan) {
   if (plan.composition == nullptr) return "flat " + describe(plan.flat);
-  std::vector<std::string> steps;
-  for (const Step& step : plan.composition->steps) {
-    const Choice& choice = plan.steps[steps.size()];
-    steps.push_back((step.level == Level::intra ? "intra " : "inter ") +
-                    std::string(name_of(choice.algorithm->family)) + ' ' + describe(choice));
+  std::string text = with_parameters("two_level", {.segment = plan.segment});
+  for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
+    text += "; " + describe(plan.composition->steps[i], plan.steps[i]);
   }
-  return with_parameters("two_level", {.segment = plan.segment}) + ": " + joined(steps);
+  return text;
 }
 
 std::string_view name_of(Family family) {

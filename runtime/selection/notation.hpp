@@ -23,7 +23,9 @@ std::string describe(Range range);
 std::string describe(const Parameters& parameters);
 std::string describe(const Pick& pick);
 std::string describe(const Choice& choice);
-/// Such as "two_level(segment=256K): intra reduce linear, inter allreduce ring, ...".
+/// Such as "intra reduce: linear".
+std::string describe(const Step& step, const Choice& choice);
+/// Such as "flat ring", or "two_level(segment=256K); inter bcast: binomial; intra bcast: linear".
 std::string describe(const Plan& plan);
 
 /// The name of the family's first collective.

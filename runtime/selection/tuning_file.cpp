@@ -23,27 +23,25 @@ std::string toml_string(std::string_view text) {
   return quoted + '"';
 }
 
-/// Anything but ASCII could be bad UTF-8, which TOML refuses even in a comment.
-std::string toml_comment(std::string_view text) {
-  std::string comment = "# " + printable(text);
-  std::ranges::replace_if(comment, [](unsigned char c) { return c > '~'; }, '?');
-  return comment;
-}
-
 std::string formatted_section(const std::string& title, const Rules& rules) {
   std::string text = "\n[" + title + "]\nrules = [\n";
   for (const Rule& rule : rules) {
     text += "  " + describe(rule) + ',';
-    text += rule.origin.empty() ? "\n" : "  " + toml_comment(rule.origin) + '\n';
+    text += rule.origin.empty() ? "\n" : "  # " + printable(rule.origin) + '\n';
   }
   return text + "]\n";
 }
 
 }  // namespace
 
+const Rules* TuningFile::section_for(const std::string& machine_type) const {
+  const auto section = machines.find(ascii_only(machine_type));
+  return section != machines.end() ? &section->second : nullptr;
+}
+
 Rules TuningFile::rules_for(const std::string& machine_type) const {
-  const auto section = machines.find(machine_type);
-  Rules rules = section != machines.end() ? section->second : Rules();
+  const Rules* section = section_for(machine_type);
+  Rules rules = section != nullptr ? *section : Rules();
   rules.insert(rules.end(), generic.begin(), generic.end());
   return rules;
 }
@@ -53,7 +51,7 @@ std::string TuningFile::formatted() const {
   for (const auto& [type, rules] : machines) {
     text += formatted_section("machine." + toml_string(type), rules);
   }
-  return text + formatted_section("generic", generic);
+  return ascii_only(text + formatted_section("generic", generic));
 }
 
 std::string read_tuning_text(const std::string& path) {

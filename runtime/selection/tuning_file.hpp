@@ -20,6 +20,8 @@ struct TuningFile {
   /// Throws Mistake, which begins with `name` and the line.
   static TuningFile parse(std::string_view text, std::string_view name);
 
+  /// Null if the file has none.
+  const Rules* section_for(const std::string& machine_type) const;
   /// The machine type's own section, then the generic one.
   Rules rules_for(const std::string& machine_type) const;
 

@@ -1,6 +1,10 @@
 // The only file that includes toml++, which takes long to compile.
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
+// toml++ asserts, or with NDEBUG assumes, things that mere typing mistakes make false, such as a
+// name after "[". With neither, it goes on to report the mistake.
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
 
 #include "base/text.hpp"
@@ -50,8 +54,12 @@ class Parser {
   }
 
   toml::table parse_toml(std::string_view text) const {
+    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     try {
-      return toml::parse(text);
+      // Rules need only ASCII. So comments may be in any code page, and toml++ 3.3 never meets the
+      // stray letters, such as an e with an accent, on which its behaviour is undefined.
+      return toml::parse(ascii_only(text));
     } catch (const toml::parse_error& error) {
       throw Mistake(place_of(error.source()) +
                     ": not TOML in UTF-8: " + printable(error.description()));

@@ -38,7 +38,7 @@ void apply(const Variable& variable, const Variables& variables, Settings& setti
 void check_node_list(const Variables& variables, int world_size, VirtualNodes& nodes,
                      Warnings& warnings) {
   const std::size_t listed = nodes.node_of_rank.size();
-  if (listed == 0 || listed == static_cast<std::size_t>(world_size)) return;
+  if (listed == 0 || world_size == 0 || listed == static_cast<std::size_t>(world_size)) return;
   nodes = {};
   warnings.push_back(bad_value(virtual_nodes_name, value_of(variables, virtual_nodes_name),
                                "expected a count, or a node for each of the " +

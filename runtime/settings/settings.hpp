@@ -61,7 +61,7 @@ struct SettingsSource {
 };
 
 struct JobFacts {
-  int world_size = 1;
+  int world_size = 1;        // 0 outside a job
   std::string machine_type;  // chooses the tuning file's section; empty in a mixed job
 };
 

@@ -1,0 +1,1 @@
+openhcoll_add_unit_test(settings selection_test.cpp settings_test.cpp tuning_file_test.cpp)
