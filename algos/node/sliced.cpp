@@ -38,7 +38,8 @@ void receive_other_slices(const Channel& channel, Pending& batch, Slices slices,
 
 Segments rounds_of(const Channel& channel, const Call& call, Parameters parameters) {
   const std::size_t element = call.reduction->element_bytes;
-  return {call.bytes, std::max(parameters.segment, element) * channel.size(), element};
+  const std::size_t slice = std::max(std::min(parameters.segment, call.bytes), element);
+  return {call.bytes, slice * channel.size(), element};
 }
 
 }  // namespace
