@@ -1,2 +1,5 @@
-openhcoll_add_unit_test(algorithms algorithms_test.cpp)
+openhcoll_add_unit_test(algorithms
+  algorithms_test.cpp harness_test.cpp manual_test.cpp patterns_test.cpp pool_meter.cpp)
+target_compile_definitions(algorithms_test PRIVATE
+  ALGORITHMS_PAGE="${PROJECT_SOURCE_DIR}/docs/algorithms.md")
 openhcoll_add_unit_test(compositions compositions_test.cpp)

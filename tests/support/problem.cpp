@@ -1,7 +1,6 @@
 #include "tests/support/problem.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <numeric>
 #include <sstream>
@@ -40,7 +39,23 @@ const Reduction& reduction_of(TestOp op) {
   return builtin_reductions[op == TestOp::sum ? OPENHCOLL_UINT32 : OPENHCOLL_FLOAT][OPENHCOLL_SUM];
 }
 
-void assign(Bytes to, ConstBytes from) { std::ranges::copy(from, to.begin()); }
+void assign(Bytes to, ConstBytes from) {
+  if (!from.empty()) std::memcpy(to.data(), from.data(), from.size());
+}
+
+/// Any bits, or for TestOp::rounding finite floats whose sizes differ by up to 2^31.
+void fill(Bytes buffer, TestOp op, Random& random) {
+  constexpr std::uint64_t sign_fraction_and_low_exponent = 0x8fffffff'8fffffff;
+  constexpr std::uint64_t high_exponent = 0x40000000'40000000;
+  const std::uint64_t kept = op == TestOp::rounding ? sign_fraction_and_low_exponent : ~0ULL;
+  const std::uint64_t set = op == TestOp::rounding ? high_exponent : 0;
+  Random bits(random.next());
+  std::byte* const end = buffer.data() + buffer.size();
+  for (std::byte* at = buffer.data(); at != end; at += sizeof(std::uint64_t)) {
+    const std::uint64_t word = (bits.next() & kept) | set;
+    std::memcpy(at, &word, sizeof word);
+  }
+}
 
 }  // namespace
 
@@ -82,7 +97,10 @@ Problem::Problem(const Scenario& scenario)
 
 std::string Problem::check(int rank) const {
   const auto compare = [&](const Buffer& buffer, const char* name) -> std::string {
-    if (buffer.actual == buffer.expected) return "";
+    const std::size_t bytes = buffer.actual.size();
+    if (bytes == 0 || std::memcmp(buffer.actual.data(), buffer.expected.data(), bytes) == 0) {
+      return "";
+    }
     const auto wrong = std::ranges::mismatch(buffer.actual, buffer.expected).in1;
     return "rank " + std::to_string(rank) + ": byte " +
            std::to_string(wrong - buffer.actual.begin()) + " of the " + name + " is wrong. ";
@@ -115,16 +133,20 @@ Problem::Buffer Problem::make_buffer(const std::vector<std::size_t>& sizes, bool
     buffer.blocks[index] = {static_cast<std::ptrdiff_t>(end), sizes[index]};
     end += sizes[index] + (scattered ? 4 * random_.below(3) : 0);
   }
-  buffer.actual.resize(end + guard_bytes);
-  for (std::size_t at = 0; at < buffer.actual.size(); at += 4) {
-    const std::uint64_t bits = random_.next();
-    std::memcpy(&buffer.actual[at], &bits, 4);
-    if (scenario_.op != TestOp::rounding) continue;
-    const float value = std::ldexp(static_cast<float>(bits % 9999) - 5000, random_.below(24));
-    std::memcpy(&buffer.actual[at], &value, 4);
-  }
-  buffer.expected = buffer.actual;
+  fill_up_to(end, buffer);
   return buffer;
+}
+
+Problem::Buffer Problem::make_buffer(std::size_t bytes) {
+  Buffer buffer;
+  fill_up_to(guard_bytes + bytes, buffer);
+  return buffer;
+}
+
+void Problem::fill_up_to(std::size_t end, Buffer& buffer) {
+  buffer.actual.resize(round_up(end + guard_bytes, sizeof(std::uint64_t)));
+  fill(buffer.actual, scenario_.op, random_);
+  buffer.expected = buffer.actual;
 }
 
 Blocks Problem::blocks_of(const Buffer& buffer) {
@@ -134,7 +156,7 @@ Blocks Problem::blocks_of(const Buffer& buffer) {
 void Problem::pose_bcast() {
   const Block whole{guard_bytes, bytes_};
   for (Rank& rank : ranks_) {
-    rank.receive = make_buffer({bytes_}, false);
+    rank.receive = make_buffer(bytes_);
     rank.call.receive = rank.receive.at(whole);
     rank.call.bytes = bytes_;
   }
@@ -151,10 +173,10 @@ void Problem::pose_reduction() {
     Rank& rank = ranks_[index];
     const bool has_result = scenario_.kind != OPENHCOLL_REDUCE || index == scenario_.root;
     if (has_result) {
-      rank.receive = make_buffer({bytes_}, false);
+      rank.receive = make_buffer(bytes_);
       rank.call.receive = rank.receive.at(whole);
     }
-    rank.send = make_buffer({bytes_}, false);
+    rank.send = make_buffer(bytes_);
     rank.call.send = has_result && scenario_.in_place ? rank.call.receive : rank.send.at(whole);
     rank.call.bytes = bytes_;
 
@@ -174,15 +196,18 @@ void Problem::pose_gather() {
   for (int index = 0; index < scenario_.ranks; ++index) {
     Rank& rank = ranks_[index];
     const bool gathers = everyone_gathers || index == scenario_.root;
-    if (gathers || scenario_.sizes != BlockSizes::pairwise) rank.receive = make_buffer(sizes, true);
-    rank.send = make_buffer({sizes[index]}, false);
+    if (gathers) rank.receive = make_buffer(sizes, true);
+    rank.send = make_buffer(sizes[index]);
     rank.call.send = gathers && scenario_.in_place ? rank.receive.at(rank.receive.blocks[index])
-                                                   : rank.send.at(rank.send.blocks[0]);
+                                                   : rank.send.at({guard_bytes, sizes[index]});
     rank.call.bytes = sizes[index];
     rank.call.receive = gathers ? rank.receive.actual.data() : nullptr;
     rank.call.receive_blocks = blocks_of(rank.receive);
   }
   for (Rank& rank : ranks_) {
+    if (rank.call.receive == nullptr && scenario_.sizes != BlockSizes::pairwise) {
+      rank.call.receive_blocks = ranks_[scenario_.root].call.receive_blocks;
+    }
     for (int from = 0; rank.call.receive != nullptr && from < scenario_.ranks; ++from) {
       assign(rank.receive.due_at(rank.receive.blocks[from]), ranks_[from].call.input());
     }
@@ -203,27 +228,31 @@ void Problem::pose_scatter() {
       rank.call.receive = root.send.at(root.send.blocks[index]);
       continue;
     }
-    rank.receive = make_buffer({sizes[index]}, false);
-    rank.call.receive = rank.receive.at(rank.receive.blocks[0]);
-    assign(rank.receive.due_at(rank.receive.blocks[0]), root.call.block_for(index));
+    rank.receive = make_buffer(sizes[index]);
+    const Block whole{guard_bytes, sizes[index]};
+    rank.call.receive = rank.receive.at(whole);
+    assign(rank.receive.due_at(whole), root.call.block_for(index));
   }
 }
 
 void Problem::pose_reduce_scatter() {
   const std::vector<std::size_t> sizes = block_sizes();
+  const auto result_block = [&](int index) {
+    return scenario_.in_place ? ranks_[index].receive.blocks[index]
+                              : Block{guard_bytes, sizes[index]};
+  };
   for (int index = 0; index < scenario_.ranks; ++index) {
     Rank& rank = ranks_[index];
     Buffer& input = scenario_.in_place ? rank.receive : rank.send;
     input = make_buffer(sizes, false);
-    if (!scenario_.in_place) rank.receive = make_buffer({sizes[index]}, false);
+    if (!scenario_.in_place) rank.receive = make_buffer(sizes[index]);
     rank.call.send = input.actual.data();
     rank.call.send_blocks = blocks_of(input);
-    rank.call.receive = rank.receive.at(rank.receive.blocks[scenario_.in_place ? index : 0]);
+    rank.call.receive = rank.receive.at(result_block(index));
     rank.call.bytes = sizes[index];
   }
   for (int index = 0; index < scenario_.ranks; ++index) {
-    Buffer& result = ranks_[index].receive;
-    const Bytes due = result.due_at(result.blocks[scenario_.in_place ? index : 0]);
+    const Bytes due = ranks_[index].receive.due_at(result_block(index));
     assign(due, ranks_[0].call.block_for(index));
     for (int from = 1; from < scenario_.ranks; ++from) {
       reduction_->apply(due.data(), due.data(), ranks_[from].call.block_for(index).data(),

@@ -48,7 +48,7 @@ class Problem {
   struct Buffer {
     std::vector<std::byte> actual;
     std::vector<std::byte> expected;
-    std::vector<Block> blocks;
+    std::vector<Block> blocks;  // if it has one for each rank
 
     std::byte* at(const Block& block) { return block.in(actual.data()).data(); }
     Bytes due_at(const Block& block) { return block.in(expected.data()); }
@@ -62,6 +62,8 @@ class Problem {
 
   std::vector<std::size_t> block_sizes();
   Buffer make_buffer(const std::vector<std::size_t>& sizes, bool scattered);
+  Buffer make_buffer(std::size_t bytes);
+  void fill_up_to(std::size_t end, Buffer& buffer);
   static Blocks blocks_of(const Buffer& buffer);
 
   void pose_bcast();

@@ -16,9 +16,10 @@ class Random {
     return value ^ (value >> 31);
   }
 
+  /// `end` is below 2^32.
   template <typename Integer>
   Integer below(Integer end) {
-    return static_cast<Integer>(next() % static_cast<std::uint64_t>(end));
+    return static_cast<Integer>((next() >> 32) * static_cast<std::uint64_t>(end) >> 32);
   }
 
  private:

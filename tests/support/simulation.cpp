@@ -1,55 +1,72 @@
 #include "tests/support/simulation.hpp"
 
-#include <algorithm>
+#include <cstring>
 #include <deque>
-#include <memory>
-#include <unordered_map>
+#include <utility>
 
 #include "tests/support/random.hpp"
 
 namespace openhcoll::testing {
 namespace {
 
-struct Message {
-  Transfer* send;  // null once it has completed and left a copy
-  std::vector<int> destinations;
-  std::vector<std::byte> copy;
-  std::size_t receives_posted = 0;
-  std::size_t deliveries_due = 0;
+struct Message;
+
+/// A message on its way to one of its destinations.
+struct Letter {
+  Message* message = nullptr;
+  int to = 0;
+  Transfer* receive = nullptr;  // from its posting to its delivery
+  Letter* next = nullptr;
 };
 
-/// What travels from one process to another under one tag.
+struct Message {
+  Transfer* send = nullptr;  // null once it has completed and left a copy
+  int from = 0;
+  bool eager = false;
+  bool released = false;  // from its sender's outbox
+  std::size_t unmatched = 0;
+  std::size_t undelivered = 0;
+  std::vector<Letter> letters;
+  std::vector<std::byte> copy;  // never shrinks
+  ConstBytes bytes;
+  Message* next = nullptr;
+};
+
+/// What waits for its match, from one process to another. One of the two is empty.
 struct Lane {
-  std::deque<std::shared_ptr<Message>> messages;
-  std::deque<Transfer*> receives;
+  Queue<Letter> letters;
+  Queue<Transfer> receives;
+};
+
+struct Stream {
+  std::vector<Lane> lanes;
+  std::vector<Queue<Message>> outboxes;  // by sender: a multicast that waits, and what it holds up
 };
 
 class Simulation {
  public:
-  Simulation(const std::vector<int>& node_of_process, std::uint64_t seed)
-      : node_of_(node_of_process), random_(seed), sends_may_be_eager_(seed % 2 == 1) {
-    for (int process = 0; process < std::ssize(node_of_); ++process) {
-      processes_.push_back(std::make_unique<Process>(*this, process));
-    }
+  Simulation(const std::vector<int>& node_of_process, std::uint64_t seed, const TaskOf& task_of)
+      : node_of_(node_of_process),
+        task_of_(task_of),
+        random_(seed),
+        sends_may_be_eager_(seed % 2 == 1) {
+    for (int process = 0; process < size(); ++process) processes_.emplace_back(*this, process);
   }
 
-  Traffic run(const std::function<Task(int, Operation&)>& task_of) {
-    for (const auto& process : processes_) {
-      events_.emplace_back(
-          [&] { process->operation.start(task_of(process->id, process->operation)); });
+  Traffic run() {
+    const int straggler = random_.below(2 * size());  // nobody, half of the time
+    for (Process& process : processes_) {
+      if (process.id != straggler) wake(process);
     }
-    while (!events_.empty()) {
-      std::swap(events_[random_.below(events_.size())], events_.back());
-      const std::function<void()> event = std::move(events_.back());
-      events_.pop_back();
-      event();
+    run_events();
+    if (straggler < size()) wake(processes_[straggler]);
+    run_events();
+
+    for (const Process& process : processes_) {
+      if (!process.operation.done()) fail("deadlock: rank " + std::to_string(process.id));
     }
-    for (const auto& process : processes_) {
-      if (!process->operation.done()) fail("deadlock: rank " + std::to_string(process->id));
-    }
-    for (const auto& [key, lane] : lanes_) {
-      if (!lane.messages.empty()) fail("a message was never received");
-    }
+    if (spare_messages_.size() != messages_.size()) fail("a message was never received");
+    if (!traffic_.failure.empty()) free_stranded_transfers();
     return traffic_;
   }
 
@@ -65,92 +82,175 @@ class Simulation {
     Simulation& simulation;
     int id;
     int in_flight = 0;
+    bool started = false;
+    bool awake = false;  // among the events
     Operation operation{*this, Tag{}};
   };
 
-  Lane& lane(int from, int to, Tag tag) {
-    return lanes_[(tag.low * processes_.size() + from) * processes_.size() + to];
+  /// A letter to deliver, or else a process to run.
+  struct Event {
+    Letter* letter;
+    Process* process;
+  };
+
+  int size() const { return static_cast<int>(node_of_.size()); }
+
+  void run_events() {
+    while (!events_.empty() && traffic_.failure.empty()) {
+      const Event event = std::exchange(events_[random_.below(events_.size())], events_.back());
+      events_.pop_back();
+      if (event.letter != nullptr) {
+        deliver(*event.letter);
+      } else {
+        advance(*event.process);
+      }
+    }
+  }
+
+  void wake(Process& process) {
+    if (!std::exchange(process.awake, true)) events_.push_back({nullptr, &process});
+  }
+
+  void advance(Process& process) {
+    process.awake = false;
+    if (std::exchange(process.started, true)) {
+      process.operation.advance();
+    } else {
+      process.operation.start(task_of_(process.id, process.operation));
+    }
+    if (process.operation.done() && process.in_flight != 0) {
+      fail("rank " + std::to_string(process.id) + " finished with transfers in flight");
+    }
+  }
+
+  Stream& stream_of(const Transfer& transfer) {
+    if (transfer.tag.low >= streams_.size()) streams_.resize(transfer.tag.low + 1);
+    Stream& stream = streams_[transfer.tag.low];
+    if (stream.lanes.empty()) {
+      stream.lanes.resize(node_of_.size() * node_of_.size());
+      stream.outboxes.resize(node_of_.size());
+    }
+    return stream;
+  }
+
+  Message& new_message() {
+    if (spare_messages_.empty()) return messages_.emplace_back();
+    Message& message = *spare_messages_.back();
+    spare_messages_.pop_back();
+    return message;
   }
 
   void post_send(Process& sender, Transfer& transfer) {
     ++sender.in_flight;
-    const std::span<const int> to = transfer.destinations();
-    const auto message =
-        std::make_shared<Message>(Message{&transfer, {to.begin(), to.end()}, {}, 0, to.size()});
-    const Tag tag = transfer.tag;
-    for (const int destination : to) {
-      count(sender.id, destination, transfer.data.size());
-      Lane& path = lane(sender.id, destination, tag);
-      if (path.receives.size() > path.messages.size()) ++message->receives_posted;
-      path.messages.push_back(message);
+    Stream& stream = stream_of(transfer);
+    const std::span<const int> destinations = transfer.destinations();
+    Message& message = new_message();
+    message.send = &transfer;
+    message.from = sender.id;
+    message.bytes = transfer.data;
+    message.eager = sends_may_be_eager_ && random_.below(2) == 0;
+    message.released = false;
+    message.unmatched = message.undelivered = destinations.size();
+    message.letters.resize(destinations.size());
+    for (std::size_t i = 0; i < destinations.size(); ++i) {
+      Letter& letter = message.letters[i] = {&message, destinations[i]};
+      count(letter);
+      Lane& lane = stream.lanes[sender.id * size() + letter.to];
+      if (Transfer* receive = lane.receives.pop()) {
+        match(letter, *receive);
+      } else {
+        lane.letters.push(letter);
+      }
     }
-    if (sends_may_be_eager_ && random_.below(2) == 0) {
-      message->copy.assign(transfer.data.begin(), transfer.data.end());
-      message->send = nullptr;
-      finish(sender, transfer);
-    }
-    for (const int destination : message->destinations) schedule(sender.id, destination, tag);
+    stream.outboxes[sender.id].push(message);
+    release_from(stream.outboxes[sender.id]);
   }
 
   void post_receive(Process& receiver, Transfer& transfer) {
     ++receiver.in_flight;
-    Lane& path = lane(transfer.peer, receiver.id, transfer.tag);
-    path.receives.push_back(&transfer);
-    if (path.receives.size() > path.messages.size()) return;
-    Message& message = *path.messages[path.receives.size() - 1];
-    ++message.receives_posted;
-    for (const int to : message.destinations) schedule(transfer.peer, to, transfer.tag);
+    Stream& stream = stream_of(transfer);
+    Lane& lane = stream.lanes[transfer.peer * size() + receiver.id];
+    if (Letter* letter = lane.letters.pop()) {
+      match(*letter, transfer);
+      release_from(stream.outboxes[transfer.peer]);
+    } else {
+      lane.receives.push(transfer);
+    }
   }
 
-  void schedule(int from, int to, Tag tag) {
-    events_.emplace_back([=, this] { deliver_next(from, to, tag); });
+  void match(Letter& letter, Transfer& receive) {
+    letter.receive = &receive;
+    --letter.message->unmatched;
+    if (letter.message->released) events_.push_back({&letter, nullptr});
   }
 
-  void deliver_next(int from, int to, Tag tag) {
-    Lane& path = lane(from, to, tag);
-    if (path.messages.empty() || path.receives.empty()) return;
-    const std::shared_ptr<Message> message = path.messages.front();
-    if (message->send != nullptr && message->receives_posted < message->destinations.size()) return;
-    Transfer& receive = *path.receives.front();
-    path.messages.pop_front();
-    path.receives.pop_front();
-    if (!path.messages.empty()) schedule(from, to, tag);
+  void release_from(Queue<Message>& outbox) {
+    while (Message* message = outbox.front()) {
+      if (message->letters.size() > 1 && message->unmatched != 0 && !message->eager) return;
+      outbox.pop();
+      message->released = true;
+      for (Letter& letter : message->letters) {
+        if (letter.receive != nullptr) events_.push_back({&letter, nullptr});
+      }
+      if (message->eager) complete_early(*message);
+    }
+  }
 
-    ConstBytes bytes = message->send != nullptr ? message->send->data : Bytes(message->copy);
+  void complete_early(Message& message) {
+    const std::size_t bytes = message.bytes.size();
+    if (message.copy.size() < bytes) message.copy.resize(bytes);
+    if (bytes != 0) std::memcpy(message.copy.data(), message.bytes.data(), bytes);
+    message.bytes = {message.copy.data(), bytes};
+    finish(message.from, *std::exchange(message.send, nullptr));
+  }
+
+  void deliver(Letter& letter) {
+    Message& message = *letter.message;
+    Transfer& receive = *std::exchange(letter.receive, nullptr);
+    ConstBytes bytes = message.bytes;
     if (bytes.size() != receive.data.size()) {
-      fail("rank " + std::to_string(from) + " sent " + std::to_string(bytes.size()) +
-           " bytes and rank " + std::to_string(to) + " expected " +
+      fail("rank " + std::to_string(message.from) + " sent " + std::to_string(bytes.size()) +
+           " bytes and rank " + std::to_string(letter.to) + " expected " +
            std::to_string(receive.data.size()));
     }
-    const std::size_t first_piece = random_.below(bytes.size() / cache_line + 1) * cache_line;
-    if (first_piece != 0 && first_piece != bytes.size()) {
-      receive.deliver(bytes.first(first_piece));
+    if (bytes.size() > cache_line) {
+      const std::size_t first_piece = random_.below(bytes.size() / cache_line) * cache_line;
+      if (first_piece != 0) receive.deliver(bytes.first(first_piece));
       bytes = bytes.subspan(first_piece);
     }
     receive.deliver(bytes);
-    finish(*processes_[to], receive);
-    if (--message->deliveries_due == 0 && message->send != nullptr) {
-      finish(*processes_[from], *message->send);
+    finish(letter.to, receive);
+    if (--message.undelivered != 0) return;
+    if (message.send != nullptr) finish(message.from, *message.send);
+    spare_messages_.push_back(&message);
+  }
+
+  void finish(int id, Transfer& transfer) {
+    Process& process = processes_[id];
+    --process.in_flight;
+    transfer.complete();
+    wake(process);
+  }
+
+  /// After a failure, so that a test which expects one leaks nothing.
+  void free_stranded_transfers() {
+    for (Stream& stream : streams_) {
+      for (Lane& lane : stream.lanes) {
+        while (const Transfer* receive = lane.receives.pop()) delete receive;
+      }
+    }
+    for (const Message& message : messages_) {
+      if (message.undelivered == 0) continue;
+      delete message.send;
+      for (const Letter& letter : message.letters) delete letter.receive;
     }
   }
 
-  void finish(Process& process, Transfer& transfer) {
-    --process.in_flight;
-    transfer.complete();
-    events_.emplace_back([&process, this] {
-      process.operation.advance();
-      if (process.operation.done() && process.in_flight != 0) {
-        fail("rank " + std::to_string(process.id) + " finished with transfers in flight");
-        events_.clear();
-      }
-    });
-  }
-
-  void count(int from, int to, std::size_t bytes) {
+  void count(const Letter& letter) {
     ++traffic_.messages;
-    if (node_of_[from] == node_of_[to]) return;
+    if (node_of_[letter.message->from] == node_of_[letter.to]) return;
     ++traffic_.messages_between_nodes;
-    traffic_.bytes_between_nodes += bytes;
+    traffic_.bytes_between_nodes += letter.message->bytes.size();
   }
 
   void fail(const std::string& why) {
@@ -158,19 +258,22 @@ class Simulation {
   }
 
   const std::vector<int>& node_of_;
+  const TaskOf& task_of_;
   Random random_;
   bool sends_may_be_eager_;
-  std::vector<std::unique_ptr<Process>> processes_;
-  std::unordered_map<std::uint64_t, Lane> lanes_;
-  std::vector<std::function<void()>> events_;
+  std::deque<Process> processes_;
+  std::vector<Stream> streams_;
+  std::deque<Message> messages_;
+  std::vector<Message*> spare_messages_;
+  std::vector<Event> events_;
   Traffic traffic_;
 };
 
 }  // namespace
 
 Traffic simulate(const std::vector<int>& node_of_process, std::uint64_t seed,
-                 const std::function<Task(int process, Operation&)>& task_of) {
-  return Simulation(node_of_process, seed).run(task_of);
+                 const TaskOf& task_of) {
+  return Simulation(node_of_process, seed, task_of).run();
 }
 
 }  // namespace openhcoll::testing

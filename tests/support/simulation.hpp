@@ -17,12 +17,15 @@ struct Traffic {
   std::size_t bytes_between_nodes = 0;
 };
 
+using TaskOf = std::function<Task(int process, Operation&)>;
+
 /// Runs one task per process in this thread, until all have finished or none can move.
 ///
 /// The seed decides the order of all events, when each process starts, and which sends complete
-/// before their receive is posted. With an even seed none does. Messages arrive in pieces, and a
+/// before their receive is posted. With an even seed none does. With half of the seeds, one process
+/// starts only when nothing else can move. Messages arrive in pieces and overtake each other, and a
 /// buffer is read or written as late as the channel allows.
 Traffic simulate(const std::vector<int>& node_of_process, std::uint64_t seed,
-                 const std::function<Task(int process, Operation&)>& task_of);
+                 const TaskOf& task_of);
 
 }  // namespace openhcoll::testing

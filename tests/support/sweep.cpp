@@ -18,20 +18,14 @@ Task attend(Task collective, Attendance& attendance, int ranks) {
   if (attendance.entered < ranks) attendance.someone_left_early = true;
 }
 
-Traffic run(const Scenario& scenario, const Problem& problem, const std::vector<int>& node_of_rank,
-            const PlanOf& plan_of, std::uint64_t seed) {
-  std::vector<int> processes(scenario.ranks);
-  std::iota(processes.begin(), processes.end(), 0);
-  std::vector<Layout> layouts;
-  std::vector<Plan> plans;
-  for (const int rank : processes) {
-    plans.push_back(plan_of(layouts.emplace_back(processes, rank, node_of_rank)));
-  }
+using CollectiveOf = std::function<Task(int rank, Operation&, const Call&)>;
 
+Traffic run(const Scenario& scenario, const Problem& problem, const std::vector<int>& node_of_rank,
+            const CollectiveOf& collective_of, std::uint64_t seed) {
   Attendance attendance;
   Traffic traffic = simulate(node_of_rank, seed, [&](int rank, Operation& operation) {
-    return attend(plans[rank].run(Team(operation, layouts[rank]), problem.call_of(rank)),
-                  attendance, scenario.ranks);
+    return attend(collective_of(rank, operation, problem.call_of(rank)), attendance,
+                  scenario.ranks);
   });
   for (int rank = 0; rank < scenario.ranks && traffic.failure.empty(); ++rank) {
     traffic.failure = problem.check(rank);
@@ -48,11 +42,33 @@ bool same_result(const Problem& a, int rank_of_a, const Problem& b, int rank_of_
          std::ranges::equal(first.output(), b.call_of(rank_of_b).output());
 }
 
+Traffic run_and_compare(const Scenario& scenario, const std::vector<int>& node_of_rank,
+                        const CollectiveOf& collective_of) {
+  const Problem problem(scenario);
+  Traffic traffic = run(scenario, problem, node_of_rank, collective_of, scenario.seed);
+  if (scenario.op != TestOp::rounding || !traffic.failure.empty()) return traffic;
+
+  const Problem again(scenario);
+  traffic = run(scenario, again, node_of_rank, collective_of, scenario.seed + 1);
+  for (int rank = 0; rank < scenario.ranks; ++rank) {
+    const int counterpart = scenario.kind == OPENHCOLL_ALLREDUCE ? 0 : rank;
+    if (!same_result(problem, rank, again, counterpart)) {
+      traffic.failure = "the bits on rank " + std::to_string(rank) + " are not reproducible";
+    }
+  }
+  return traffic;
+}
+
+std::vector<int> first_integers(int count, int from) {
+  std::vector<int> integers(count);
+  std::iota(integers.begin(), integers.end(), from);
+  return integers;
+}
+
 }  // namespace
 
 std::vector<int> swept_rank_counts() {
-  std::vector<int> counts(33);
-  std::iota(counts.begin(), counts.end(), 1);
+  std::vector<int> counts = first_integers(33, 1);
   counts.insert(counts.end(), {48, 64, 81, 127});
   return counts;
 }
@@ -101,19 +117,27 @@ Traits traits_of(const Scenario& scenario) {
 
 Traffic run_and_check(const Scenario& scenario, const std::vector<int>& node_of_rank,
                       const PlanOf& plan_of) {
-  const Problem problem(scenario);
-  Traffic traffic = run(scenario, problem, node_of_rank, plan_of, scenario.seed);
-  if (scenario.op != TestOp::rounding || !traffic.failure.empty()) return traffic;
-
-  const Problem again(scenario);
-  traffic = run(scenario, again, node_of_rank, plan_of, scenario.seed + 1);
-  for (int rank = 0; rank < scenario.ranks; ++rank) {
-    const int counterpart = scenario.kind == OPENHCOLL_ALLREDUCE ? 0 : rank;
-    if (!same_result(problem, rank, again, counterpart)) {
-      traffic.failure = "the bits on rank " + std::to_string(rank) + " are not reproducible";
-    }
+  const std::vector<int> processes = first_integers(scenario.ranks, 0);
+  std::vector<Layout> layouts;
+  std::vector<Plan> plans;
+  layouts.reserve(processes.size());
+  plans.reserve(processes.size());
+  for (const int rank : processes) {
+    plans.push_back(plan_of(layouts.emplace_back(processes, rank, node_of_rank)));
   }
-  return traffic;
+  return run_and_compare(scenario, node_of_rank,
+                         [&](int rank, Operation& operation, const Call& call) {
+                           return plans[rank].run(Team(operation, layouts[rank]), call);
+                         });
+}
+
+Traffic run_and_check(const Scenario& scenario, const std::vector<int>& node_of_rank,
+                      const Choice& choice) {
+  const std::vector<int> processes = first_integers(scenario.ranks, 0);
+  return run_and_compare(scenario, node_of_rank,
+                         [&](int rank, Operation& operation, const Call& call) {
+                           return choice.run(Channel(operation, processes, rank), call);
+                         });
 }
 
 }  // namespace openhcoll::testing

@@ -32,4 +32,8 @@ using PlanOf = std::function<Plan(const Layout&)>;
 Traffic run_and_check(const Scenario& scenario, const std::vector<int>& node_of_rank,
                       const PlanOf& plan_of);
 
+/// The same for one algorithm over all ranks.
+Traffic run_and_check(const Scenario& scenario, const std::vector<int>& node_of_rank,
+                      const Choice& choice);
+
 }  // namespace openhcoll::testing
