@@ -167,6 +167,14 @@ TEST(BenchReport, Table) {
 )");
 }
 
+TEST(BenchReport, TableOwnsUpToRoughFigures) {
+  Report report = sample_report();
+  report.results[0].rounds = 1;
+  report.job.ranks_share_cores = true;
+  EXPECT_TRUE(has(report.table_head(), "Ranks share cores"));
+  EXPECT_TRUE(has(report.table_foot(), "1 cell had under 3 rounds"));
+}
+
 TEST(BenchReport, Csv) {
   EXPECT_EQ(sample_report().as(Format::csv),
             "collective,form,bytes,outcome,ours_us,host_us,speedup,speedup_low,speedup_high,"

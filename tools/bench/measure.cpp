@@ -16,8 +16,6 @@ using Clock = std::chrono::steady_clock;
 /// Long enough that it does not matter when exactly each rank started.
 constexpr double wanted_batch_us = 1000;
 constexpr std::size_t most_calls_per_batch = 512;
-/// Even when time is up, each side gets to go first once.
-constexpr std::size_t fewest_rounds = 2;
 
 double seconds_since(Clock::time_point start) {
   return std::chrono::duration<double>(Clock::now() - start).count();
@@ -50,7 +48,7 @@ class Measurement {
         continue;
       }
       rounds.push_back(round);
-      if (time_is_up && rounds.size() >= fewest_rounds) break;
+      if (time_is_up) break;
     }
     if (result_.outcome == Outcome::wrong) return result_;
 
@@ -73,7 +71,7 @@ class Measurement {
 
   Round run_round() {
     // The root moves on every other round, so that it is not tied to who goes first.
-    const std::span<const CallArguments> calls = workload_.arrange(batch_, rounds_run_ / 2);
+    const std::span<const CallArguments> calls = workload_.arrange(batch_, (rounds_run_ + 1) / 2);
     Round round;
     if (rounds_run_++ % 2 == 0) {
       round.ours_us = time_side(Side::ours, calls);

@@ -13,6 +13,8 @@ using Json = nlohmann::ordered_json;
 
 /// Raised when a field changes its meaning or goes away, not when one is added.
 constexpr int json_version = 1;
+/// A median of fewer rounds cannot shrug off a disturbed one.
+constexpr int enough_rounds = 3;
 constexpr std::array outcome_names{"handled", "left_to_host", "wrong"};
 
 std::string_view name_of(Type type) { return type_names[static_cast<std::size_t>(type)]; }
@@ -162,6 +164,14 @@ std::string Report::table_foot() const {
   if (const std::ptrdiff_t left = count_with(Outcome::left_to_host, results); left != 0) {
     text += "# " + counted(left, "cell") + " left to the host" +
             (job.adapter ? "; HCOLL_STATS=1 shows why\n" : "\n");
+  }
+  const auto cut_short = [&](const Result& result) {
+    return result.outcome != Outcome::wrong &&
+           result.rounds < std::min(enough_rounds, options.rounds);
+  };
+  if (const std::ptrdiff_t rough = std::ranges::count_if(results, cut_short); rough != 0) {
+    text += "# " + counted(rough, "cell") + " had under " + counted(enough_rounds, "round") +
+            "; a longer --time gives steadier figures\n";
   }
   const std::ptrdiff_t wrong = count_with(Outcome::wrong, results);
   return text + (wrong == 0 ? "# Every result was right\n"
