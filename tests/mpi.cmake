@@ -14,11 +14,12 @@
 #   OUTPUT_ONCE <regex>...       each must match exactly once
 #   NO_OUTPUT <regex>...         none may match
 #   REPEATS <regex>              launch twice; what it matches must be the same both times
+#   AS_BARE <regex>              the same, but the second launch is without hcoll-run
 #
 # Values may hold generator expressions, but no semicolon or unpaired square bracket.
 function(openhcoll_add_mpi_run name)
   set(lists COMMAND ENVIRONMENT STATISTICS OUTPUT OUTPUT_ONCE NO_OUTPUT)
-  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;FAILS" "FAMILY;RANKS;TIMEOUT;REPEATS" "LABELS;${lists}")
+  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;FAILS" "FAMILY;RANKS;TIMEOUT;REPEATS;AS_BARE" "LABELS;${lists}")
   if(run_UNPARSED_ARGUMENTS OR NOT run_FAMILY IN_LIST OPENHCOLL_MPIS OR NOT run_RANKS OR NOT run_COMMAND)
     message(FATAL_ERROR "MPI run ${name}: needs FAMILY, RANKS and COMMAND, and no unknown argument")
   endif()
@@ -27,7 +28,7 @@ function(openhcoll_add_mpi_run name)
   endif()
 
   set(launcher ${OPENHCOLL_MPIEXEC_${run_FAMILY}} -n ${run_RANKS})
-  set(environment UCX_NET_DEVICES=lo)
+  set(environment UCX_NET_DEVICES=lo GTEST_COLOR=no)
   if(run_FAMILY STREQUAL "openmpi")
     list(APPEND launcher --oversubscribe --bind-to none)
     list(APPEND environment
@@ -37,6 +38,7 @@ function(openhcoll_add_mpi_run name)
   else()
     list(APPEND launcher -hosts 127.0.0.1)
   endif()
+  set(run_BARE_COMMAND ${launcher} ${run_COMMAND})
   if(NOT run_BARE)
     list(APPEND launcher ${PROJECT_BINARY_DIR}/bin/hcoll-run)
   endif()
@@ -53,7 +55,7 @@ function(openhcoll_add_mpi_run name)
   set(test mpi.${run_FAMILY}.${name})
   set(folder ${PROJECT_BINARY_DIR}/tests/runs/${test})
   set(description "")
-  foreach(field IN LISTS lists ITEMS FAILS TIMEOUT REPEATS)
+  foreach(field IN LISTS lists ITEMS BARE_COMMAND FAILS TIMEOUT REPEATS AS_BARE)
     string(APPEND description "set(run_${field} [==[${run_${field}}]==])\n")
   endforeach()
   file(GENERATE OUTPUT ${folder}/run.cmake CONTENT "${description}")

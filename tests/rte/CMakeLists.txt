@@ -1,0 +1,31 @@
+# Plain MPI programs, built once for each MPI. What does not depend on mpi.h is compiled only once.
+add_library(rte_reference STATIC
+  reference/buffer.cpp reference/case.cpp reference/element.cpp reference/problem.cpp)
+target_include_directories(rte_reference PUBLIC ${PROJECT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/include)
+target_compile_options(rte_reference PRIVATE -O2)  # most of the tests' time is spent here
+
+# The test bodies compile several times faster unoptimised.
+add_library(rte_common_tests OBJECT support/main.cpp collectives_test.cpp datatypes_test.cpp)
+target_link_libraries(rte_common_tests PUBLIC rte_reference GTest::gtest)
+target_compile_options(rte_common_tests PUBLIC -O0)
+
+foreach(family IN LISTS OPENHCOLL_MPIS)
+  add_library(rte_support_${family} STATIC
+    support/call.cpp support/invoke.cpp support/job.cpp support/predefined.cpp support/types.cpp)
+  target_link_libraries(rte_support_${family} PUBLIC rte_reference mpi_${family} ${CMAKE_DL_LIBS})
+  target_compile_options(rte_support_${family} PRIVATE -O0)
+
+  add_executable(mpi_test_${family}
+    communicators_test.cpp differential_test.cpp limits_test.cpp progress_test.cpp requests_test.cpp)
+  target_link_libraries(mpi_test_${family} PRIVATE rte_common_tests rte_support_${family})
+
+  add_executable(every_collective_${family} programs/every_collective.cpp)
+  target_link_libraries(every_collective_${family} PRIVATE rte_support_${family})
+
+  add_executable(signals_${family} programs/signals.cpp)
+  target_link_libraries(signals_${family} PRIVATE mpi_${family} ${CMAKE_DL_LIBS})
+
+  include(runs/suites.cmake)
+  include(runs/switches.cmake)
+  include(runs/languages.cmake)
+endforeach()

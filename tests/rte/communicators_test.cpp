@@ -1,0 +1,270 @@
+// Communicators, however they are made and whenever they end.
+#include <deque>
+#include <numeric>
+#include <thread>
+
+#include "tests/rte/support/call.hpp"
+#include "tests/rte/support/expect.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+MPI_Comm duplicate(MPI_Comm parent = MPI_COMM_WORLD) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_dup(parent, &comm);
+  return comm;
+}
+
+MPI_Comm split(int colour, int key, MPI_Comm parent = MPI_COMM_WORLD) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split(parent, colour, key, &comm);
+  return comm;
+}
+
+/// Between the even and the odd ranks.
+MPI_Comm make_intercommunicator() {
+  MPI_Comm half = split(world_rank() % 2, 0);
+  MPI_Comm inter = MPI_COMM_NULL;
+  MPI_Intercomm_create(half, 0, MPI_COMM_WORLD, 1 - world_rank() % 2, 0, &inter);
+  MPI_Comm_free(&half);
+  return inter;
+}
+
+/// The first call is nonblocking, which leaves no chance to agree on anything.
+void try_out(MPI_Comm comm) {
+  expect_none(Call({.kind = OPENHCOLL_ALLGATHER, .form = OPENHCOLL_NONBLOCKING}, comm).run());
+  Variety vary(size_of(comm));
+  for (const Kind kind : all_kinds) {
+    expect_none(Call(vary({.kind = kind, .count = kind % 3 == 0 ? 9000U : 3U}), comm).run());
+  }
+}
+
+void try_out_and_free(MPI_Comm comm) {
+  if (comm == MPI_COMM_NULL) return;
+  try_out(comm);
+  MPI_Comm_free(&comm);
+}
+
+TEST(Communicators, Self) {
+  try_out(MPI_COMM_SELF);
+  try_out_and_free(duplicate(MPI_COMM_SELF));
+}
+
+TEST(Communicators, Duplicates) {
+  MPI_Comm child = duplicate();
+  MPI_Comm grandchild = MPI_COMM_NULL;
+  MPI_Comm_dup_with_info(child, MPI_INFO_NULL, &grandchild);
+  try_out_and_free(child);
+  try_out_and_free(grandchild);
+}
+
+TEST(Communicators, SplitsOfEverySize) {
+  for (int size = 1; size <= world_size(); ++size) {
+    try_out_and_free(split(world_rank() < size ? 0 : 1, size % 2 == 0 ? -world_rank() : 0));
+  }
+  try_out_and_free(split(world_rank() == 0 ? MPI_UNDEFINED : world_rank() % 2, 0));
+  MPI_Comm interleaved = split(0, world_rank() % 2);
+  try_out_and_free(split(rank_in(interleaved) % 2, 0, interleaved));
+  try_out_and_free(interleaved);
+}
+
+TEST(Communicators, SplitByType) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, -world_rank(), MPI_INFO_NULL, &comm);
+  try_out_and_free(comm);
+}
+
+TEST(Communicators, FromGroups) {
+  MPI_Group world = MPI_GROUP_NULL;
+  MPI_Comm_group(MPI_COMM_WORLD, &world);
+  for (const int left_out : {0, world_size() - 1}) {
+    MPI_Group group = MPI_GROUP_NULL;
+    MPI_Group_excl(world, 1, &left_out, &group);
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Comm_create(MPI_COMM_WORLD, group, &comm);
+    try_out_and_free(comm);
+    if (world_rank() != left_out) {
+      MPI_Comm_create_group(MPI_COMM_WORLD, group, 5, &comm);
+      try_out_and_free(comm);
+    }
+    MPI_Group_free(&group);
+  }
+  MPI_Group_free(&world);
+  // Some ranks have now made more communicators from the world than others.
+  try_out_and_free(duplicate());
+}
+
+TEST(Communicators, Cartesian) {
+  std::array<int, 2> sides{};
+  const std::array periodic{1, 0};
+  MPI_Dims_create(world_size(), 2, sides.data());
+  MPI_Comm grid = MPI_COMM_NULL;
+  MPI_Cart_create(MPI_COMM_WORLD, 2, sides.data(), periodic.data(), 1, &grid);
+  for (const std::array<int, 2>& kept : {std::array{1, 0}, std::array{0, 1}}) {
+    MPI_Comm line = MPI_COMM_NULL;
+    MPI_Cart_sub(grid, kept.data(), &line);
+    try_out_and_free(line);
+  }
+  try_out_and_free(grid);
+}
+
+TEST(Communicators, Graphs) {
+  std::vector<int> ends(world_size());
+  std::iota(ends.begin(), ends.end(), 1);
+  std::vector<int> successors = ends;
+  successors.back() = 0;
+  MPI_Comm comm = MPI_COMM_NULL;
+  MPI_Graph_create(MPI_COMM_WORLD, world_size(), ends.data(), successors.data(), 0, &comm);
+  try_out_and_free(comm);
+
+  const int me = world_rank();
+  const int predecessor = (me + world_size() - 1) % world_size();
+  const int one = 1;
+  MPI_Dist_graph_create(MPI_COMM_WORLD, 1, &me, &one, &successors[me], &one, MPI_INFO_NULL, 0,
+                        &comm);
+  try_out_and_free(comm);
+  MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, 1, &predecessor, &one, 1, &successors[me], &one,
+                                 MPI_INFO_NULL, 0, &comm);
+  try_out_and_free(comm);
+}
+
+TEST(Communicators, MergedFromAnIntercommunicator) {
+  MPI_Comm inter = make_intercommunicator();
+  MPI_Comm merged = MPI_COMM_NULL;
+  MPI_Intercomm_merge(inter, world_rank() % 2 == 0 ? 1 : 0, &merged);
+  MPI_Comm_free(&inter);
+  try_out_and_free(merged);
+}
+
+TEST(Communicators, NonblockingDuplicatesPendingWithABcast) {
+  std::array<MPI_Comm, 10> comms{};
+  std::array<MPI_Request, 10> requests{};
+  Call bcast({.kind = OPENHCOLL_BCAST, .form = OPENHCOLL_NONBLOCKING, .count = 50'000});
+  for (std::size_t i = 0; i < comms.size(); ++i) {
+    if (i == comms.size() / 2) bcast.start();
+    MPI_Comm_idup(MPI_COMM_WORLD, &comms[i], &requests[i]);
+  }
+  MPI_Waitall(requests.size(), requests.data(), MPI_STATUSES_IGNORE);
+
+  // Ranks start these in different orders, so only their communicators tell them apart.
+  std::deque<Call> sums;
+  for (MPI_Comm comm : comms) {
+    sums.emplace_back(
+        Case{.kind = OPENHCOLL_ALLREDUCE, .form = OPENHCOLL_NONBLOCKING, .seed = sums.size()},
+        comm);
+  }
+  for (std::size_t i = 0; i < sums.size(); ++i) sums[(i + world_rank()) % sums.size()].start();
+  for (Call& sum : sums) {
+    sum.wait();
+    expect_none(sum.mistakes());
+  }
+  bcast.wait();
+  expect_none(bcast.mistakes());
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+TEST(Communicators, FreedInOppositeOrders) {
+  std::array comms{duplicate(), split(0, 0)};
+  for (MPI_Comm comm : comms) try_out(comm);
+  MPI_Comm_free(&comms[world_rank() % 2]);
+  MPI_Comm_free(&comms[1 - world_rank() % 2]);
+  try_out_and_free(duplicate());
+}
+
+TEST(Finalize, WithCommunicatorsThatWereNeverFreed) {
+  for (int i = 0; i < 20; ++i) {
+    MPI_Comm comm = i % 4 == 0 ? split(world_rank() % 2, 0) : duplicate();
+    expect_none(Call({.kind = OPENHCOLL_ALLREDUCE}, comm).run());
+  }
+}
+
+// Libraries clean up this way.
+TEST(Finalize, RunsCollectivesInTheDeleteCallbackOfSelf) {
+  const auto at_finalize = [](MPI_Comm, int, void*, void*) {
+    for (const Form form : all_forms)
+      expect_right({.kind = OPENHCOLL_ALLREDUCE, .form = form, .count = 9000});
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, at_finalize, &key, nullptr);
+  EXPECT_EQ(MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr), MPI_SUCCESS);
+}
+
+TEST(LeftToTheHost, Intercommunicators) {
+  const ExpectHandled handled(0);
+  MPI_Comm original = make_intercommunicator();
+  const int me = world_rank();
+  int others = 0;
+  for (int rank = 1 - me % 2; rank < world_size(); rank += 2) others += rank;
+  for (MPI_Comm inter : {original, duplicate(original)}) {
+    int sum = -1;
+    MPI_Allreduce(&me, &sum, 1, MPI_INT, MPI_SUM, inter);
+    EXPECT_EQ(sum, others);
+
+    int value = me == 0 ? 42 : 0;
+    const int among_senders = me == 0 ? MPI_ROOT : MPI_PROC_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&value, 1, MPI_INT, me % 2 == 0 ? among_senders : 0, inter, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    EXPECT_EQ(value, me == 0 || me % 2 == 1 ? 42 : 0);
+    MPI_Comm_free(&inter);
+  }
+}
+
+TEST(LeftToTheHost, NonblockingCallsUntilAnUnseenCommunicatorHasMadeABlockingOne) {
+  MPI_Comm comm = MPI_COMM_NULL;
+  PMPI_Comm_split(MPI_COMM_WORLD, 0, -world_rank(), &comm);
+  Call early({.kind = OPENHCOLL_ALLGATHER, .form = OPENHCOLL_NONBLOCKING}, comm, Taker::host);
+  early.start();
+  expect_none(Call({.kind = OPENHCOLL_BCAST}, comm).run());
+  early.wait();
+  expect_none(early.mistakes());
+  try_out(comm);
+  PMPI_Comm_free(&comm);
+}
+
+TEST(LeftToTheHost, UserOpsThatOnlyTheHostCanKeepMoving) {
+  for (const Form form : all_forms) {
+    for (const Kind kind : {OPENHCOLL_ALLREDUCE, OPENHCOLL_SCAN}) {
+      expect_right({.kind = kind, .form = form, .count = 5, .op = Op::matrix_product});
+    }
+  }
+}
+
+TEST(Threads, RunCollectivesOnTheirOwnCommunicatorsAtOnce) {
+  constexpr int rounds = 4;
+  int provided = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&provided);
+  ASSERT_EQ(provided, MPI_THREAD_MULTIPLE) << "run with --thread-multiple";
+  MPI_Datatype every_second = MPI_DATATYPE_NULL;
+  MPI_Type_vector(2, 1, 2, MPI_INT, &every_second);
+  MPI_Type_commit(&every_second);
+
+  std::array comms{duplicate(), duplicate(), split(0, -world_rank()), split(world_rank() % 2, 0)};
+  const ExpectHandled handled(comms.size() * rounds * (kind_count * 4 + 1));
+  const auto work = [&](MPI_Comm parent, std::uint64_t seed) {
+    for (int round = 0; round < rounds; ++round) {
+      MPI_Comm comm = round % 2 == 0 ? parent : duplicate(parent);
+      for (const Kind kind : all_kinds) {
+        for (const Form form : all_forms) {
+          const Case description{
+              .kind = kind, .form = form, .count = round == 1 ? 9000U : 3U, .seed = seed};
+          expect_none(Call(description, comm, Taker::unchecked).run());
+        }
+      }
+      std::array data = rank_in(comm) == 0 ? std::array{round, -1, 8} : std::array{-1, -1, -1};
+      MPI_Bcast(data.data(), 1, every_second, 0, comm);
+      EXPECT_TRUE((data == std::array{round, -1, 8}));
+      if (comm != parent) MPI_Comm_free(&comm);
+    }
+  };
+  std::vector<std::thread> threads;
+  threads.reserve(comms.size());
+  for (MPI_Comm comm : comms) threads.emplace_back(work, comm, threads.size());
+  for (std::thread& thread : threads) thread.join();
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+  MPI_Type_free(&every_second);
+}
+
+}  // namespace
+}  // namespace openhcoll::testing

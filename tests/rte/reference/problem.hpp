@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "tests/rte/reference/buffer.hpp"
+#include "tests/rte/reference/case.hpp"
+
+namespace openhcoll::testing {
+
+/// One rank's buffers for a case, and what a serial loop says they must hold afterwards. Inputs
+/// follow from the seed, so each rank works out its results without a message.
+class Problem {
+ public:
+  Problem(Case description, const Element& element, int rank, int ranks);
+
+  /// Writes the input of the given round. The buffers stay where they are.
+  void pose(std::uint64_t round);
+
+  /// Whether this rank passes MPI_IN_PLACE.
+  bool in_place() const;
+  Buffer& send() { return send_; }
+  /// A bcast has only this buffer.
+  Buffer& receive() { return receive_; }
+  /// The items that rank `from` has for rank `to`.
+  std::size_t items(int from, int to) const;
+
+  /// Empty if both buffers are right.
+  std::string check() const;
+  std::string check_against(const Problem& other) const;
+
+ private:
+  using Elements = std::vector<std::byte>;
+
+  bool is_root() const { return rank_ == case_.root; }
+  Shape shape_of(const Side& side, int peer = 0) const;
+  Buffer one_block(const Side& side, std::size_t items) const;
+  Buffer block_per_peer(const Side& side, bool outgoing) const;
+  void make_reduction_buffers();
+
+  Elements block(int from, int to) const;
+  Elements reduced(int ranks, int to) const;
+  void pose_gather();
+  void pose_scatter();
+  void pose_alltoall();
+  void pose_reduction();
+  void pose_reduce_scatter();
+
+  Case case_;
+  Family family_;
+  const Element* element_;
+  int rank_;
+  int ranks_;
+  std::uint64_t round_ = 0;
+  Buffer send_;
+  Buffer receive_;
+};
+
+}  // namespace openhcoll::testing

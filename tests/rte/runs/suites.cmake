@@ -1,0 +1,104 @@
+# Which GoogleTest suites run on which placements, for the MPI in `family`.
+
+# SUITES are GoogleTest suites. Unless SOME_TO_HOST is given, no call may be left to the host.
+function(add_suites name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TCP;SOME_TO_HOST" "RANKS;NODES;PLACEMENT"
+                        "SUITES;ARGUMENTS;ENVIRONMENT;STATISTICS")
+  list(JOIN arg_SUITES ".*:" filter)
+  if(NOT arg_NODES)
+    set(arg_NODES 1)
+  elseif(NOT arg_PLACEMENT)
+    set(arg_PLACEMENT ${arg_NODES})
+  endif()
+  if(arg_PLACEMENT)
+    list(APPEND arg_ENVIRONMENT HCOLL_VIRTUAL_NODES=${arg_PLACEMENT})
+    list(APPEND arg_STATISTICS "transports.ucx == true")
+  endif()
+  if(arg_RANKS GREATER arg_NODES)
+    list(APPEND arg_STATISTICS "transports.shared_memory == true")
+  endif()
+  if(arg_TCP)
+    # Not UCX_TLS: MPICH 4.0.2 can hang in MPI_Finalize when its own UCX uses TCP.
+    list(APPEND arg_ENVIRONMENT OPENHCOLL_UCX_TLS=tcp)
+  endif()
+  if(NOT arg_SOME_TO_HOST)
+    list(APPEND arg_STATISTICS "collectives.*.handled > 0" "collectives.*.fallback == 0"
+                               "collectives.*.warmup == 0")
+  endif()
+  openhcoll_add_mpi_run(${name} ${arg_UNPARSED_ARGUMENTS} FAMILY ${family} RANKS ${arg_RANKS}
+    COMMAND $<TARGET_FILE:mpi_test_${family}> --gtest_filter=${filter}.* ${arg_ARGUMENTS}
+    ENVIRONMENT ${arg_ENVIRONMENT}
+    STATISTICS "nodes == ${arg_NODES}" "adapter == pmpi" ${arg_STATISTICS}
+    NO_OUTPUT "UCX +(WARN|ERROR)")
+endfunction()
+
+set(sweeps Collectives FewElements OperandOrder)
+set(types PredefinedTypes DerivedTypes UserOps)
+set(requests Nonblocking Persistent Lifetime Completion)
+set(communicators Communicators Finalize)
+set(uneven RANKS 7 NODES 3 PLACEMENT 0,1,1,2,2,2,2)
+set(round_robin RANKS 6 NODES 2 PLACEMENT 0,1,0,1,0,1)
+
+add_suites(one_node_2 RANKS 2 LABELS sanitize
+           SUITES ${sweeps} LongMessages ${types} ${requests} ${communicators} Progress)
+add_suites(one_node_3 RANKS 3 SUITES ${sweeps} ${types} ${requests} Progress)
+add_suites(two_by_two RANKS 4 NODES 2 LABELS sanitize
+           SUITES ${sweeps} ${types} ${requests} ${communicators} Progress)
+add_suites(two_nodes_tcp RANKS 2 NODES 2 TCP
+           SUITES ${sweeps} LongMessages ${requests} ${communicators} Progress)
+add_suites(uneven_tcp ${uneven} TCP SUITES ${sweeps})
+add_suites(long_typed_messages RANKS 4 NODES 2 SUITES LongTypedMessages)
+add_suites(threads RANKS 4 NODES 2 SUITES Threads ARGUMENTS --thread-multiple LABELS sanitize)
+add_suites(past_2_gib RANKS 4 NODES 2 SUITES PastTwoGibibytes LABELS large TIMEOUT 600)
+
+add_suites(errors_one_node RANKS 2 SUITES Errors SOME_TO_HOST LABELS sanitize)
+add_suites(errors_two_nodes RANKS 2 NODES 2 SUITES Errors SOME_TO_HOST)
+add_suites(left_to_the_host RANKS 4 NODES 2 SUITES LeftToTheHost SOME_TO_HOST LABELS sanitize
+           STATISTICS "collectives.allreduce.fallback == 2" "collectives.ibcast.fallback == 2"
+                      "collectives.ibcast.fallback_reasons.* == 2" "collectives.iallgather.warmup == 1")
+
+set(differential SUITES Differential LABELS differential)
+if(family STREQUAL "mpich")
+  # Each call to MPICH itself takes milliseconds once ranks share a core.
+  add_suites(differential_one_node RANKS 2 ${differential})
+  add_suites(differential_two_nodes RANKS 2 NODES 2 ${differential})
+  return()
+endif()
+
+add_suites(differential_one_node RANKS 3 ${differential})
+add_suites(differential_uneven RANKS 5 NODES 3 PLACEMENT 0,1,0,2,0 ${differential})
+
+# What remains lies below the adapter, so one MPI is enough.
+add_suites(one_node_5 RANKS 5 SUITES ${sweeps} LongMessages UserOps ${communicators})
+add_suites(two_by_two_tcp RANKS 4 NODES 2 TCP SUITES ${sweeps} LongMessages ${requests} Progress)
+add_suites(uneven ${uneven} SUITES FewElements DerivedTypes ${requests} ${communicators})
+add_suites(round_robin ${round_robin} SUITES ${sweeps} UserOps Nonblocking Progress)
+add_suites(rank_per_node RANKS 3 NODES 3 SUITES ${sweeps} DerivedTypes ${requests} Progress)
+add_suites(same_bits ${uneven} SUITES FloatingPoint REPEATS "digest [0-9]+")
+add_suites(runaway RANKS 4 NODES 2 SUITES Runaway)
+add_suites(oversubscribed RANKS 8 SUITES Endurance FewElements)
+
+# Each launch forces one algorithm of each of these collectives.
+set(allreduces linear reduce_bcast recursive_doubling recursive_knomial ring segmented_ring circulant)
+set(bcasts chain pipeline binary split_binary knomial scatter_allgather circulant)
+set(reduces chain pipeline binary binomial in_order_binary knomial reduce_scatter_gather)
+foreach(allreduce bcast reduce IN ZIP_LISTS allreduces bcasts reduces)
+  set(forced "")
+  set(seen "")
+  foreach(collective allreduce bcast reduce)
+    string(TOUPPER ${collective} upper)
+    list(APPEND forced HCOLL_${upper}_ALG=${${collective}})
+    list(APPEND seen "collectives.${collective}.levels.flat.${${collective}} > 0"
+                     "collectives.${collective}.levels.inter absent")
+  endforeach()
+  add_suites(forced_${allreduce} RANKS 8 NODES 2 PLACEMENT 0,1,0,1,0,1,0,1
+             SUITES FewElements OperandOrder ENVIRONMENT ${forced} STATISTICS ${seen})
+endforeach()
+
+add_suites(forced_levels ${round_robin} SUITES FewElements OperandOrder
+  ENVIRONMENT HCOLL_BCAST_ALG=two_level HCOLL_BCAST_INTER=chain HCOLL_BCAST_INTRA=binomial
+              HCOLL_REDUCE_ALG=two_level HCOLL_REDUCE_INTER=binary HCOLL_REDUCE_INTRA=sliced
+              HCOLL_SCATTER_ALG=two_level "HCOLL_SCATTER_INTER=binomial:0-16, direct:16-+"
+  STATISTICS "collectives.bcast.levels.inter.chain > 0" "collectives.bcast.levels.intra.binomial > 0"
+             "collectives.reduce.levels.inter.binary > 0" "collectives.reduce.levels.intra.sliced > 0"
+             "collectives.scatter.levels.inter.* > 0")

@@ -1,0 +1,166 @@
+#include "tests/rte/support/call.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+
+namespace openhcoll::testing {
+namespace {
+
+/// How many of the datatype make an item.
+int per_item(const Shape& shape) { return shape.layout == Layout::predefined ? shape.width : 1; }
+
+void widen(BufferArguments& buffer) {
+  buffer.large_counts.assign(buffer.counts.begin(), buffer.counts.end());
+  buffer.large_displacements.assign(buffer.displacements.begin(), buffer.displacements.end());
+}
+
+}  // namespace
+
+int rank_in(MPI_Comm comm) {
+  int rank = 0;
+  MPI_Comm_rank(comm, &rank);
+  return rank;
+}
+
+int size_of(MPI_Comm comm) {
+  int size = 0;
+  MPI_Comm_size(comm, &size);
+  return size;
+}
+
+bool left_to_host([[maybe_unused]] Form form, [[maybe_unused]] Op op) {
+#ifdef MPICH
+  return form != OPENHCOLL_BLOCKING && is_user_op(op);
+#else
+  return false;
+#endif
+}
+
+std::string mistakes_in(const Case& description) { return Call(description).run(); }
+
+Call::Call(const Case& description, MPI_Comm comm, Taker taker)
+    : case_(description),
+      taker_(taker),
+      problem_(description, *type_named(description.type).element, rank_in(comm), size_of(comm)),
+      handles_(type_named(description.type)),
+      arguments_{.kind = case_.kind,
+                 .form = case_.form,
+                 .large_counts = case_.large_counts,
+                 .root = case_.root,
+                 .comm = comm},
+      context_(", as rank " + std::to_string(rank_in(comm)) + " of " +
+               std::to_string(size_of(comm))) {
+  static const bool tracing = std::getenv("OPENHCOLL_TEST_TRACE") != nullptr;
+  if (tracing) std::fprintf(stderr, "%s%s\n", case_.describe().c_str(), context_.c_str());
+
+  const Family family = family_of(case_.kind);
+  if (reduces(family)) {
+    describe_reduction(size_of(comm));
+    if (taker == Taker::openhcoll && left_to_host(case_.form, case_.op)) taker_ = Taker::host;
+  } else {
+    const bool sends = family == Family::bcast && rank_in(comm) == case_.root;
+    arguments_.send = arguments_for(problem_.send(), case_.send.from_bottom);
+    arguments_.receive =
+        arguments_for(problem_.receive(), (sends ? case_.send : case_.receive).from_bottom);
+  }
+  if (problem_.in_place()) {
+    (family == Family::scatter ? arguments_.receive : arguments_.send).address = MPI_IN_PLACE;
+  }
+  widen(arguments_.send);
+  widen(arguments_.receive);
+}
+
+Call::~Call() {
+  if (case_.form == OPENHCOLL_PERSISTENT && request_ != MPI_REQUEST_NULL)
+    MPI_Request_free(&request_);
+}
+
+BufferArguments Call::arguments_for(Buffer& buffer, bool from_bottom) {
+  BufferArguments result;
+  if (!buffer.used()) return result;
+  result.address = from_bottom ? MPI_BOTTOM : buffer.address();
+  const bool type_per_peer = case_.kind == OPENHCOLL_ALLTOALLW;
+  const auto unit = static_cast<std::ptrdiff_t>(type_named(case_.type).element->extent);
+  for (const auto& [shape, items, origin] : buffer.regions()) {
+    if (type_per_peer || result.types.empty()) {
+      result.types.push_back(handles_.type_for(shape, from_bottom ? buffer.address() : nullptr));
+    }
+    result.counts.push_back(static_cast<int>(items) * per_item(shape));
+    result.displacements.push_back(
+        static_cast<int>(type_per_peer ? origin * unit : origin / shape.extent * per_item(shape)));
+  }
+  result.count = result.counts[0];
+  result.type = result.types[0];
+  return result;
+}
+
+/// One type describes both buffers, so MPI_BOTTOM is for ranks that have only one.
+void Call::describe_reduction(int ranks) {
+  Buffer& send = problem_.send();
+  Buffer& receive = problem_.receive();
+  Buffer& either = receive.used() ? receive : send;
+  const bool from_bottom = case_.receive.from_bottom && !(send.used() && receive.used());
+  const Shape& shape = either.regions()[0].shape;
+  BufferArguments& result = arguments_.receive;
+  result.type = handles_.type_for(shape, from_bottom ? either.address() : nullptr);
+  result.count = static_cast<int>(case_.count) * per_item(shape);
+  for (int to = 0; to < ranks; ++to) {
+    result.counts.push_back(static_cast<int>(problem_.items(0, to)) * per_item(shape));
+  }
+  if (send.used()) arguments_.send.address = from_bottom ? MPI_BOTTOM : send.address();
+  if (receive.used()) result.address = from_bottom ? MPI_BOTTOM : receive.address();
+  arguments_.op = handles_.op_for(case_.op, case_.large_counts);
+}
+
+void Call::note(const char* function, int error, std::uint64_t handled_before) {
+  if (error != MPI_SUCCESS) noted_ += std::string(function) + " returned an error; ";
+  if (taker_ == Taker::unchecked || on_bare_host()) return;
+  const std::uint64_t taken = handled_calls() - handled_before;
+  if (taken != (taker_ == Taker::openhcoll ? 1 : 0)) {
+    noted_ += std::string(function) + " counted as " + std::to_string(taken) + " handled calls; ";
+  }
+}
+
+void Call::prepare() {
+  const std::uint64_t before = handled_calls();
+  note("the _init call", invoke(Entry::hooked, arguments_, &request_), before);
+}
+
+void Call::start() {
+  const bool persistent = case_.form == OPENHCOLL_PERSISTENT;
+  if (persistent && request_ == MPI_REQUEST_NULL) prepare();
+  const std::uint64_t before = handled_calls();
+  if (persistent) {
+    note("MPI_Start", MPI_Start(&request_), before);
+  } else {
+    note("the call", invoke(Entry::hooked, arguments_, &request_), before);
+  }
+}
+
+void Call::wait() {
+  if (case_.form == OPENHCOLL_BLOCKING) return;
+  if (MPI_Wait(&request_, MPI_STATUS_IGNORE) != MPI_SUCCESS) noted_ += "MPI_Wait failed; ";
+  if ((request_ == MPI_REQUEST_NULL) != (case_.form == OPENHCOLL_NONBLOCKING)) {
+    noted_ += "MPI_Wait left the wrong handle; ";
+  }
+}
+
+std::string Call::run() {
+  start();
+  wait();
+  return mistakes();
+}
+
+std::string Call::run_on_host() {
+  Arguments blocking = arguments_;
+  blocking.form = OPENHCOLL_BLOCKING;
+  if (invoke(Entry::host, blocking, nullptr) != MPI_SUCCESS) noted_ += "the host failed; ";
+  return mistakes();
+}
+
+std::string Call::report(const std::string& in_buffers) const {
+  const std::string found = noted_ + in_buffers;
+  return found.empty() ? found : found + "\n  in " + case_.describe() + context_ + '\n';
+}
+
+}  // namespace openhcoll::testing

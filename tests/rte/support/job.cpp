@@ -1,0 +1,83 @@
+#include "tests/rte/support/job.hpp"
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <mpi.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <filesystem>
+
+namespace openhcoll::testing {
+namespace {
+
+int rank_in_world = 0;
+int size_of_world = 0;
+std::array<char, 32> flags_folder{"flags.XXXXXX"};
+int flags_made = 0;
+
+[[noreturn]] void give_up(const char* why) {
+  std::perror(why);
+  std::abort();
+}
+
+}  // namespace
+
+void start_job(bool thread_multiple) {
+  if (thread_multiple) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
+  } else {
+    MPI_Init(nullptr, nullptr);
+  }
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank_in_world);
+  MPI_Comm_size(MPI_COMM_WORLD, &size_of_world);
+}
+
+void end_job() {
+  if (flags_made > 0) {
+    PMPI_Barrier(MPI_COMM_WORLD);
+    if (rank_in_world == 0) std::filesystem::remove_all(flags_folder.data());
+  }
+  MPI_Finalize();
+}
+
+int world_rank() { return rank_in_world; }
+int world_size() { return size_of_world; }
+
+std::uint64_t handled_calls() {
+  static const auto count =
+      reinterpret_cast<std::uint64_t (*)()>(dlsym(RTLD_DEFAULT, "openhcoll_preload_handled_calls"));
+  return count == nullptr ? 0 : count();
+}
+
+bool on_bare_host() {
+  static const bool bare = std::getenv("OPENHCOLL_TEST_BARE") != nullptr;
+  return bare;
+}
+
+Flags::Flags() {
+  if (flags_made == 0) {
+    if (rank_in_world == 0 && mkdtemp(flags_folder.data()) == nullptr) give_up("mkdtemp");
+    PMPI_Bcast(flags_folder.data(), flags_folder.size(), MPI_CHAR, 0, MPI_COMM_WORLD);
+  }
+  prefix_ = std::string(flags_folder.data()) + '/' + std::to_string(flags_made++) + '.';
+}
+
+void Flags::raise() const {
+  const int file = creat((prefix_ + std::to_string(rank_in_world)).c_str(), 0600);
+  if (file < 0) give_up(prefix_.c_str());
+  close(file);
+}
+
+bool Flags::raised_by(int rank) const {
+  return access((prefix_ + std::to_string(rank)).c_str(), F_OK) == 0;
+}
+
+void Flags::await(int rank) const {
+  while (!raised_by(rank)) usleep(200);
+}
+
+}  // namespace openhcoll::testing
