@@ -15,6 +15,14 @@
 namespace openhcoll {
 namespace {
 
+/// Points out what an editor does not show.
+std::string hint_for(std::string_view text, std::size_t line) {
+  for (; line > 1; --line) text.remove_prefix(text.find('\n') + 1);
+  text = text.substr(0, text.find('\n'));
+  if (ascii_only(text) == text) return "";
+  return " (the line is not plain ASCII: a curly quote, a no-break space, or UTF-16?)";
+}
+
 class Parser {
  public:
   explicit Parser(std::string_view name) : name_(printable(name)) {}
@@ -61,8 +69,8 @@ class Parser {
       // stray letters, such as an e with an accent, on which its behaviour is undefined.
       return toml::parse(ascii_only(text));
     } catch (const toml::parse_error& error) {
-      throw Mistake(place_of(error.source()) +
-                    ": not TOML in UTF-8: " + printable(error.description()));
+      throw Mistake(place_of(error.source()) + ": not TOML: " + printable(error.description()) +
+                    hint_for(text, error.source().begin.line));
     }
   }
 
@@ -75,7 +83,7 @@ class Parser {
       fail(*node, "version " + std::to_string(version) +
                       " is for a newer OpenHcoll: this one reads version " + known);
     }
-    if (version < 1) fail(*node, "expected \"version = " + known + '"');
+    if (version < 1) fail(*node, "expected version = " + known + ", without quotes");
   }
 
   void check_keys(const toml::table& table, std::initializer_list<std::string_view> known) const {

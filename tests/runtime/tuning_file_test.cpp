@@ -125,13 +125,13 @@ TEST(TuningFile, AMistakeInARuleNamesTheLineAndTheChoices) {
 TEST(TuningFile, MistakesInTheOutline) {
   for (const auto& [text, hint] :
        Variables{{"# nothing", ":1: expected \"version = 1\""},
-                 {"version = \"1\"", ":1: expected \"version = 1\""},
+                 {"version = \"1\"", ":1: expected version = 1, without quotes"},
                  {"novelty = 1\nversion = 2", ":2: version 2 is for a newer OpenHcoll"},
                  {"version = 1\n[generik]", ":2: unknown key \"generik\""},
                  {"version = 1\n[generic.rules]", ":2: expected a list"},
                  {"version = 1\n[machine.\"\"]", ":2: expected a machine type"},
                  {"version = 1\n[", ":2: not TOML"},
-                 {"version = 1\n\xC3\xA9 = 1", ":2: not TOML"},
+                 {"version = 1\n\xC3\xA9 = 1", "not plain ASCII"},
                  {"version = 1\n[\ngeneric]", ":2: not TOML"}}) {
     EXPECT_TRUE(mentions(refusal_of(text), hint));
   }
