@@ -13,3 +13,16 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
     OUTPUT_ONCE "wrong result from scan of 16384 bytes on rank 1, on our side[^\n]*element 2047 is"
                 "WRONG RESULTS in 1 cell")
 endforeach()
+
+if(NOT TARGET hcoll-info)
+  return()
+endif()
+add_test(NAME unit.info COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/info_test.sh $<TARGET_FILE:hcoll-info>
+                                ${PROJECT_SOURCE_DIR}/docs)
+set_tests_properties(unit.info PROPERTIES LABELS unit TIMEOUT 120)
+foreach(family IN LISTS OPENHCOLL_MPIS)
+  openhcoll_add_mpi_run(info.once FAMILY ${family} RANKS 3 BARE
+    COMMAND $<TARGET_FILE:hcoll-info> --version --options
+    ENVIRONMENT HCOLL_SPINS=many
+    OUTPUT_ONCE "OpenHcoll [0-9]" "HCOLL_SPINS=200" "is ignored")
+endforeach()
