@@ -15,7 +15,7 @@ Task fold_around_own(Channel channel, int end, const std::byte* own, Bytes out,
     co_await channel.receive(peer, out, {&reduction, so_far, Side::right});
     so_far = out.data();
   }
-  copy(out.data(), so_far, out.size());
+  copy_bytes(out.data(), so_far, out.size());
 }
 
 Task fold_from_first(Channel channel, int end, const std::byte* own, Bytes out,

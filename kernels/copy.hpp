@@ -30,7 +30,7 @@ template <std::size_t Width>
 }  // namespace detail
 
 /// The buffers do not overlap, unless they are the same one: then nothing is done.
-inline void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
+inline void copy_bytes(std::byte* to, const std::byte* from, std::size_t bytes) {
   if (to == from) return;
   if (bytes <= 16) {
     if (bytes >= 8) {
@@ -51,6 +51,6 @@ inline void copy(std::byte* to, const std::byte* from, std::size_t bytes) {
   }
 }
 
-inline void copy(std::byte* to, ConstBytes from) { copy(to, from.data(), from.size()); }
+inline void copy_bytes(std::byte* to, ConstBytes from) { copy_bytes(to, from.data(), from.size()); }
 
 }  // namespace openhcoll

@@ -24,7 +24,7 @@ void Transfer::deliver(ConstBytes piece) {
     moved += bytes;
   } else {
     const Bytes room = make_room(piece.size());
-    copy(room.data(), piece.data(), room.size());
+    copy_bytes(room.data(), piece.data(), room.size());
     moved += room.size();
   }
 }

@@ -16,7 +16,7 @@ Task linear(Channel channel, Call call, Parameters /*unused*/) {
     if (call.bytes != 0) channel.send(transfers, ahead(size, me, distance), call.input());
     if (!call.block_from(from).empty()) channel.receive(transfers, from, call.block_from(from));
   }
-  copy(call.block_from(me).data(), call.input());
+  copy_bytes(call.block_from(me).data(), call.input());
   co_await transfers;
 }
 
@@ -26,7 +26,7 @@ template <Route route>
 Task along(Channel channel, Call call, Parameters /*unused*/) {
   const auto hops = hops_of(channel, call, route);
   std::byte* own_place = call.block_from(channel.rank()).data();
-  if (hops->empty()) copy(own_place, call.input());
+  if (hops->empty()) copy_bytes(own_place, call.input());
 
   Pending transfers = channel.batch();
   for (const Hop& hop : *hops) {
@@ -37,7 +37,7 @@ Task along(Channel channel, Call call, Parameters /*unused*/) {
     }
     const Parcel incoming(call.receive_blocks, hop.received, channel.size());
     if (!incoming.empty()) channel.receive(transfers, hop.from, incoming.room(call.receive));
-    if (is_first) copy(own_place, call.input());
+    if (is_first) copy_bytes(own_place, call.input());
     co_await transfers;
     incoming.unpack(call.receive);
   }

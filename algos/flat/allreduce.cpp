@@ -57,7 +57,7 @@ Task recursive_knomial(Channel channel, Call call, Parameters parameters) {
       }
       sum = out;
     }
-    copy(out.data(), sum);  // if there is only one rank
+    copy_bytes(out.data(), sum);  // if there is only one rank
     if (exchange->guest != nobody) co_await channel.send(exchange->guest, out);
   }
 }

@@ -15,7 +15,7 @@ Task linear(Channel channel, Call call, Parameters /*unused*/) {
     const int to = (me + distance) % size;
     if (!call.block_for(to).empty()) channel.send(transfers, to, call.block_for(to));
   }
-  copy(call.block_from(me).data(), call.block_for(me));
+  copy_bytes(call.block_from(me).data(), call.block_for(me));
   for (int distance = 1; distance < size; ++distance) {
     const int from = (me + size - distance) % size;
     if (!call.block_from(from).empty()) channel.receive(transfers, from, call.block_from(from));
@@ -37,7 +37,7 @@ Task windowed(Channel channel, Call call, Parameters parameters) {
     if (!call.block_for(to).empty()) channel.send(sends, to, call.block_for(to));
     if (!call.block_from(from).empty()) channel.receive(receives, from, call.block_from(from));
   }
-  copy(call.block_from(me).data(), call.block_for(me));
+  copy_bytes(call.block_from(me).data(), call.block_for(me));
   co_await receives;
   co_await sends;
 }
@@ -52,7 +52,7 @@ Task swap_in_place(Channel channel, Call call, std::size_t segment) {
     const Scratch spare(segments.length());
     for (std::size_t i = 0; i < segments.count(); ++i) {
       const Bytes part = segments[i].in(block.data());
-      copy(spare.data(), part);
+      copy_bytes(spare.data(), part);
       co_await channel.exchange(peer, spare.bytes().first(part.size()), peer, part);
     }
   }
@@ -75,7 +75,8 @@ Task bruck_pass(Channel channel, const Call& call, Block part) {
   const auto input = [&](int j) { return part.in(call.block_for(ahead(size, me, j)).data()); };
 
   const Scratch saved(call.in_place ? (size - 1) * bytes : 0);
-  for (int j = 1; call.in_place && j < size; ++j) copy(saved.data() + (j - 1) * bytes, input(j));
+  for (int j = 1; call.in_place && j < size; ++j)
+    copy_bytes(saved.data() + (j - 1) * bytes, input(j));
   const auto fresh = [&](int j) -> ConstBytes {
     return call.in_place ? saved.bytes().subspan((j - 1) * bytes, bytes) : input(j);
   };
@@ -95,13 +96,13 @@ Task bruck_pass(Channel channel, const Call& call, Block part) {
     std::size_t packed = 0;
     for (int j = distance; j < size; j = next_after(j), packed += bytes) {
       const bool has_hopped = (j & (distance - 1)) != 0;
-      copy(outgoing.data() + packed, has_hopped ? resting(j) : fresh(j));
+      copy_bytes(outgoing.data() + packed, has_hopped ? resting(j) : fresh(j));
     }
     co_await channel.exchange(to, outgoing.bytes().first(packed), from,
                               incoming.bytes().first(packed));
     const std::byte* next = incoming.data();
     for (int j = distance; j < size; j = next_after(j), next += bytes) {
-      copy(resting(j).data(), next, bytes);
+      copy_bytes(resting(j).data(), next, bytes);
     }
   }
 }
@@ -114,7 +115,7 @@ Task bruck(Channel channel, Call call, Parameters parameters) {
   for (std::size_t i = 0; block_bytes != 0 && i < passes.count(); ++i) {
     const Task pass = bruck_pass(channel, call, passes[i]);
     pass.start();
-    if (i == 0) copy(call.block_from(me).data(), call.block_for(me));
+    if (i == 0) copy_bytes(call.block_from(me).data(), call.block_for(me));
     co_await pass;
   }
 }

@@ -61,7 +61,7 @@ class PartialSums {
     for (int i = 0; i < run.count; ++i) {
       const int rank = ahead(size_, run.first, i);
       if (std::exchange(in_work_[rank], true)) continue;
-      copy(at_.work_blocks[rank].in(at_.work).data(), at_.input_blocks[rank].in(at_.input));
+      copy_bytes(at_.work_blocks[rank].in(at_.work).data(), at_.input_blocks[rank].in(at_.input));
     }
     return {at_.work, at_.work_blocks, run, size_};
   }
@@ -112,7 +112,7 @@ Task combine_along(Channel channel, const Hops& hops, Summands summands, const R
     }
     co_await transfers;
   }
-  if (!ends_in_result) copy(result.data(), sums.read(own).take());
+  if (!ends_in_result) copy_bytes(result.data(), sums.read(own).take());
 }
 
 Task spread_along(Channel channel, const Hops& hops, std::byte* buffer, Blocks blocks,

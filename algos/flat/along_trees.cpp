@@ -29,7 +29,7 @@ Task combine_up(Channel channel, Call call, TreeShape shape, int width, std::siz
   const bool is_root = tree->parent == nobody;
   const bool is_leaf = tree->children.empty();
   if (is_root && is_leaf) {
-    copy(call.receive, call.input());
+    copy_bytes(call.receive, call.input());
     co_return;
   }
 

@@ -17,14 +17,14 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
     const Bytes block = call.block_from(peer);
     if (peer != call.root && !block.empty()) channel.receive(receives, peer, block);
   }
-  copy(call.block_from(call.root).data(), call.input());
+  copy_bytes(call.block_from(call.root).data(), call.input());
   co_await receives;
 }
 
 /// The root's part of `binomial`: posts the receives from child `index` on, then waits for them.
 Task receive_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
   if (index == tree.children.size()) {
-    copy(call.block_from(call.root).data(), call.input());
+    copy_bytes(call.block_from(call.root).data(), call.input());
     co_return;
   }
   const Parcel parcel(call.receive_blocks, tree.child_subtrees[index], channel.size());
@@ -55,7 +55,7 @@ Task binomial(Channel channel, Call call, Parameters /*unused*/) {
     if (bytes != 0) channel.receive(receives, tree->children[i], rest.last(bytes));
     rest = rest.first(rest.size() - bytes);
   }
-  copy(held.data(), call.input());
+  copy_bytes(held.data(), call.input());
   co_await receives;
   if (held.size() != 0) co_await channel.send(tree->parent, held.bytes());
 }
@@ -75,7 +75,7 @@ Task on_invitation(Channel channel, Call call, int window) {
     channel.receive(receives, peer, call.block_from(peer));
     channel.send(invitations, peer, {});
   }
-  copy(call.block_from(call.root).data(), call.input());
+  copy_bytes(call.block_from(call.root).data(), call.input());
   co_await receives;
   co_await invitations;
 }

@@ -26,7 +26,7 @@ ConstBytes Parcel::pack(const std::byte* buffer) const {
   if (!staged()) return whole_.in(buffer);
   std::byte* next = staging_.data();
   for (int i = 0; i < run_.count; ++i) {
-    copy(next, block(i).in(buffer));
+    copy_bytes(next, block(i).in(buffer));
     next += block(i).bytes;
   }
   return staging_.bytes();
@@ -36,7 +36,7 @@ void Parcel::unpack(std::byte* buffer) const {
   if (!staged()) return;
   const std::byte* next = staging_.data();
   for (int i = 0; i < run_.count; ++i) {
-    copy(block(i).in(buffer).data(), next, block(i).bytes);
+    copy_bytes(block(i).in(buffer).data(), next, block(i).bytes);
     next += block(i).bytes;
   }
 }

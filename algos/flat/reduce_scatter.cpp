@@ -65,7 +65,7 @@ Task ring(Channel channel, Call call, Parameters parameters) {
       co_await transfers;
       outgoing = sum;
     }
-    copy(result, outgoing);  // if there is only one rank
+    copy_bytes(result, outgoing);  // if there is only one rank
   }
 }
 
@@ -97,7 +97,7 @@ Task through_rank_0(Channel channel, Call call, Parameters parameters) {
         const Bytes part = overlap(call.send_blocks[peer], window).in(sum.data());
         if (!part.empty()) channel.send(transfers, peer, part);
       }
-      copy(result.data(), sum.bytes().first(result.size()));
+      copy_bytes(result.data(), sum.bytes().first(result.size()));
     } else if (!result.empty()) {
       channel.receive(transfers, 0, result);
     }

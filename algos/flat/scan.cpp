@@ -23,7 +23,7 @@ Task linear(Channel channel, Call call, Parameters parameters) {
     } else if (me != 0) {
       std::byte* spare = passes_on ? slots.buffer(i) : nullptr;
       if (passes_on && own.data() == out.data()) {
-        copy(spare, own);
+        copy_bytes(spare, own);
         total = spare;
       }
       co_await channel.receive(me - 1, out);
@@ -31,7 +31,7 @@ Task linear(Channel channel, Call call, Parameters parameters) {
       total = spare;
     }
     if (passes_on) channel.send(slots.transfers(i), me + 1, {total, own.size()});
-    if (me == 0 && !call.exclusive) copy(out.data(), own);
+    if (me == 0 && !call.exclusive) copy_bytes(out.data(), own);
   }
   for (std::size_t i = 0; i < Slots::depth; ++i) co_await slots.transfers(i);
 }
@@ -59,7 +59,7 @@ Task doubling_scan(Channel channel, const Reduction& reduction, ConstBytes own, 
     }
     total = out;
   }
-  copy(out.data(), total);  // on rank 0
+  copy_bytes(out.data(), total);  // on rank 0
   co_await transfers;
 }
 
@@ -91,7 +91,7 @@ Task doubling_exscan(Channel channel, const Reduction& reduction, ConstBytes own
       total = room.data();
     }
     if (distance == 1) {
-      copy(out.data(), incoming);
+      copy_bytes(out.data(), incoming);
     } else {
       reduction.apply(out.data(), incoming.data(), out.data(), out.size());
     }

@@ -17,14 +17,14 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
     const ConstBytes block = call.block_for(peer);
     if (peer != call.root && !block.empty()) channel.send(sends, peer, block);
   }
-  copy(call.receive, call.block_for(call.root));
+  copy_bytes(call.receive, call.block_for(call.root));
   co_await sends;
 }
 
 /// The root's part of `binomial`: posts the sends from child `index` on, then waits for them.
 Task send_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
   if (index == tree.children.size()) {
-    copy(call.receive, call.block_for(call.root));
+    copy_bytes(call.receive, call.block_for(call.root));
     co_return;
   }
   const Parcel parcel(call.send_blocks, tree.child_subtrees[index], channel.size());
@@ -54,7 +54,7 @@ Task binomial(Channel channel, Call call, Parameters /*unused*/) {
     if (bytes != 0) channel.send(sends, tree->children[i], rest.last(bytes));
     rest = rest.first(rest.size() - bytes);
   }
-  copy(call.receive, rest);
+  copy_bytes(call.receive, rest);
   co_await sends;
 }
 
@@ -70,7 +70,7 @@ Task blocking_direct(Channel channel, Call call, Parameters parameters) {
     co_await sending;
     if (!call.block_for(peer).empty()) channel.send(sending, peer, call.block_for(peer));
   }
-  copy(call.receive, call.block_for(call.root));
+  copy_bytes(call.receive, call.block_for(call.root));
   co_await sending;
 }
 

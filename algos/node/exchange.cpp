@@ -13,7 +13,7 @@ namespace {
 /// Segment `part` of the input, moved to `spare` if the result is going to overwrite it.
 ConstBytes input_kept_apart(const Call& call, Block part, const Scratch& spare) {
   if (call.send != call.receive) return part.in(call.send);
-  copy(spare.data(), part.in(call.send));
+  copy_bytes(spare.data(), part.in(call.send));
   return spare.bytes().first(part.bytes);
 }
 
@@ -38,7 +38,7 @@ Task multicast_bcast(Channel channel, Call call, Parameters /*unused*/) {
 Task multicast_allgather(Channel channel, Call call, Parameters /*unused*/) {
   Pending transfers = channel.batch();
   if (call.bytes != 0) channel.send_to_all_others(transfers, call.input());
-  copy(call.block_from(channel.rank()).data(), call.input());
+  copy_bytes(call.block_from(channel.rank()).data(), call.input());
   for (int peer = 0; peer < channel.size(); ++peer) {
     const Bytes block = call.block_from(peer);
     if (peer != channel.rank() && !block.empty()) channel.receive(transfers, peer, block);

@@ -44,7 +44,7 @@ Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, st
   const Scratch packed(order.total_bytes());
   co_await allgather_packed(team, call, plan, order, own, packed.data());
   order.for_each([&](int rank, Block block) {
-    copy(part_of(rank).in(call.receive).data(), block.in(packed.data()));
+    copy_bytes(part_of(rank).in(call.receive).data(), block.in(packed.data()));
   });
 }
 

@@ -43,7 +43,7 @@ class Matrix {
     for (int node = 0; node < layout_->node_count(); ++node) {
       for (int row = 0; row < row_count(); ++row) {
         const ConstBytes run = cells_towards(row, node).in(by_row());
-        copy(next, run);
+        copy_bytes(next, run);
         next += run.size();
       }
     }
@@ -54,7 +54,7 @@ class Matrix {
     for (int column = 0; column < layout_->size(); ++column) {
       for (int row = 0; row < row_count(); ++row) {
         const Bytes block = cell(row, column).in(by_row());
-        copy(block.data(), next, block.size());
+        copy_bytes(block.data(), next, block.size());
         next += block.size();
       }
     }
@@ -129,7 +129,8 @@ Task relay(Team team, Call call, const Plan& plan, Rows rows, std::size_t start,
   const Scratch sent(rows.outgoing.total_bytes());
   const Scratch received(rows.incoming.total_bytes());
   rows.outgoing.for_each([&](int rank, Block part) {
-    copy(part.in(sent.data()).data(), call.send_blocks[rank].part(start, part.bytes).in(call.send));
+    copy_bytes(part.in(sent.data()).data(),
+               call.send_blocks[rank].part(start, part.bytes).in(call.send));
   });
 
   const Call up_call{.send = sent.data(),
@@ -148,8 +149,8 @@ Task relay(Team team, Call call, const Plan& plan, Rows rows, std::size_t start,
   }
 
   rows.incoming.for_each([&](int rank, Block part) {
-    copy(call.receive_blocks[rank].part(start, 0).in(call.receive).data(),
-         part.in(received.data()));
+    copy_bytes(call.receive_blocks[rank].part(start, 0).in(call.receive).data(),
+               part.in(received.data()));
   });
 }
 

@@ -17,7 +17,7 @@ Task reduce_scatter_round(Team team, Call call, const Plan& plan, Segments round
   const Scratch packed(team.leads() || !in_node_order ? order.total_bytes() : 0);
   if (!in_node_order) {
     order.for_each([&](int rank, Block block) {
-      copy(block.in(packed.data()).data(), part_of(rank).in(call.send));
+      copy_bytes(block.in(packed.data()).data(), part_of(rank).in(call.send));
     });
   }
 

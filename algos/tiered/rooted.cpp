@@ -52,7 +52,8 @@ Task gather_parts(Team team, Call call, const Plan& plan, const NodeOrder& order
   if (team.layout().rank() != call.root) co_return;
 
   order.for_each([&](int rank, Block held) {
-    copy(call.receive_blocks[rank].part(start, 0).in(call.receive).data(), held.in(depot.origin()));
+    copy_bytes(call.receive_blocks[rank].part(start, 0).in(call.receive).data(),
+               held.in(depot.origin()));
   });
 }
 
@@ -63,8 +64,8 @@ Task scatter_parts(Team team, Call call, const Plan& plan, const NodeOrder& orde
   const bool is_root = team.layout().rank() == call.root;
   if (is_root) {
     order.for_each([&](int rank, Block held) {
-      copy(held.in(depot.origin()).data(),
-           call.send_blocks[rank].part(start, held.bytes).in(call.send));
+      copy_bytes(held.in(depot.origin()).data(),
+                 call.send_blocks[rank].part(start, held.bytes).in(call.send));
     });
   }
 
@@ -141,7 +142,7 @@ Task gatherv(Team team, Call call, const Plan& plan) {
         everyone.receive(long_blocks, peer, block);
       }
     }
-    copy(call.block_from(call.root).data(), call.input());
+    copy_bytes(call.block_from(call.root).data(), call.input());
   } else if (call.bytes > plan.segment) {
     everyone.send(long_blocks, call.root, call.input());
   }
@@ -157,7 +158,7 @@ Task scatterv(Team team, Call call, const Plan& plan) {
       const ConstBytes block = call.block_for(peer);
       if (peer != call.root && block.size() > plan.segment) everyone.send(long_blocks, peer, block);
     }
-    copy(call.receive, call.block_for(call.root));
+    copy_bytes(call.receive, call.block_for(call.root));
   } else if (call.bytes > plan.segment) {
     everyone.receive(long_blocks, call.root, call.output());
   }

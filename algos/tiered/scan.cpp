@@ -14,11 +14,11 @@ Task scan_segment(Team team, Call call, const Plan& plan) {
 
   // The last rank works out the node's total. For an exscan, that takes its own input once more.
   const Scratch total(call.bytes);
-  if (node.rank() == last && call.exclusive) copy(total.data(), call.input());
+  if (node.rank() == last && call.exclusive) copy_bytes(total.data(), call.input());
   co_await inside.run(node, call);
   if (node.rank() == last) {
     if (!call.exclusive) {
-      copy(total.data(), call.output());
+      copy_bytes(total.data(), call.output());
     } else if (has_node_prefix) {
       call.reduction->apply(total.data(), call.receive, total.data(), call.bytes);
     }
@@ -37,7 +37,7 @@ Task scan_segment(Team team, Call call, const Plan& plan) {
   if (has_node_prefix) {
     call.reduction->apply(call.receive, total.data(), call.receive, call.bytes);
   } else {
-    copy(call.receive, total.bytes());
+    copy_bytes(call.receive, total.bytes());
   }
 }
 

@@ -82,7 +82,7 @@ Task sum_as_it_arrives(Channel channel, Call call, Parameters /*unused*/) {
     co_await channel.send(0, call.input());
     co_return;
   }
-  copy(call.receive, call.input());
+  copy_bytes(call.receive, call.input());
   Pending receives = channel.batch();
   for (int peer = 1; peer < channel.size(); ++peer) {
     channel.receive(receives, peer, call.output(), {call.reduction, call.receive});
