@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "base/hash.hpp"
+
 namespace openhcoll {
 
 /// Names one stream of messages within one operation of one context. Between two processes,
@@ -17,6 +19,14 @@ struct Tag {
 
   Tag of_operation(std::uint64_t number) const { return {high, low + (number << stream_bits)}; }
   Tag of_stream(unsigned stream) const { return {high, low + stream}; }
+
+  /// The identity of a context that this operation makes. Different tags give different ones, and
+  /// they land all over the 128 bits, so two contexts meet no more often than two random UUIDs.
+  Tag descendant() const {
+    const std::uint64_t mixed_high = high ^ scrambled(low + 1);
+    const std::uint64_t mixed_low = low ^ scrambled(mixed_high);
+    return {mixed_high ^ scrambled(mixed_low), mixed_low};
+  }
 
   bool operator==(const Tag&) const = default;
 };

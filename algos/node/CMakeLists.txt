@@ -1,1 +1,1 @@
-target_sources(openhcoll_core PRIVATE catalogue.cpp exchange.cpp sliced.cpp)
+target_sources(openhcoll_core PRIVATE catalogue.cpp direct.cpp exchange.cpp sliced.cpp)

@@ -1,0 +1,181 @@
+// Short blocking collectives inside a node, as plain functions on the rings: no coroutine, lock,
+// allocation or system call. Each sends the same messages, and reduces in the same order, as the
+// algorithm that is marked `has_direct_form`. So every rank decides for itself which form to run.
+#pragma once
+
+#include <vector>
+
+#include "algos/patterns/blocks.hpp"
+#include "hierarchy/layout.hpp"
+#include "kernels/copy.hpp"
+#include "progress/engine.hpp"
+
+namespace openhcoll::node {
+
+/// For a group that shares memory, in a process that has no other operation under way.
+///
+/// A collective returns false, having done nothing, if it could not send without waiting.
+class Direct {
+ public:
+  /// Longer messages gain more from being written and read in pieces than they lose to a coroutine.
+  static constexpr std::size_t longest_message = 4 * kib;
+
+  Direct(Engine& engine, const Layout& layout);
+
+  int size() const { return size_; }
+  int rank() const { return rank_; }
+
+  /// Whether a message has been too long for its buffer since this was last asked.
+  bool take_truncation() { return truncated_ && std::exchange(truncated_, false); }
+
+  bool barrier(Tag tag) {
+    if (!send(others_, tag, {})) return false;
+    for (const int peer : others_) receive(peer, tag, {});
+    return true;
+  }
+
+  bool bcast(Tag tag, Bytes buffer, int root) {
+    if (rank_ == root) return send(others_, tag, buffer);
+    receive(peers_[root], tag, buffer);
+    return true;
+  }
+
+  bool reduce(Tag tag, ConstBytes input, std::byte* result, const Reduction& reduction, int root) {
+    if (rank_ != root) return send(only(root), tag, input);
+    fold_around_own(tag, input.data(), {result, input.size()}, reduction);
+    return true;
+  }
+
+  bool allreduce(Tag tag, ConstBytes input, std::byte* result, const Reduction& reduction) {
+    if (!send(others_, tag, input)) return false;
+    if (rank_ < 2) {
+      fold_around_own(tag, input.data(), {result, input.size()}, reduction);
+    } else {
+      fold_from_first(tag, input.data(), {result, input.size()}, reduction);
+    }
+    return true;
+  }
+
+  bool gather(Tag tag, ConstBytes own, std::byte* blocks, int root) {
+    if (rank_ != root) return send(only(root), tag, own);
+    collect(tag, own, blocks);
+    return true;
+  }
+
+  bool allgather(Tag tag, ConstBytes own, std::byte* blocks) {
+    if (!send(others_, tag, own)) return false;
+    collect(tag, own, blocks);
+    return true;
+  }
+
+  bool scatter(Tag tag, const std::byte* blocks, Bytes own, int root) {
+    if (rank_ != root) return bcast(tag, own, root);
+    if (!deal(tag, equal_blocks(blocks, own.size()), own.size())) return false;
+    copy_bytes(own.data(), blocks + rank_ * own.size(), own.size());
+    return true;
+  }
+
+  bool reduce_scatter(Tag tag, const std::byte* blocks, Bytes result, const Reduction& reduction) {
+    if (!deal(tag, equal_blocks(blocks, result.size()), result.size())) return false;
+    fold_around_own(tag, blocks + rank_ * result.size(), result, reduction);
+    return true;
+  }
+
+  /// `block_for(rank)` and `block_from(rank)` give spans; none that is sent exceeds `longest`.
+  template <typename BlockFor, typename BlockFrom>
+  bool alltoall(Tag tag, BlockFor block_for, BlockFrom block_from, std::size_t longest) {
+    if (!deal(tag, block_for, longest)) return false;
+    copy_bytes(block_from(rank_).data(), block_for(rank_));
+    for (int from = 0; from < size_; ++from) {
+      if (from != rank_ && !block_from(from).empty()) receive(peers_[from], tag, block_from(from));
+    }
+    return true;
+  }
+
+  template <typename Byte>
+  struct EqualBlocks {
+    Byte* first;
+    std::size_t bytes;
+    std::span<Byte> operator()(int rank) const { return {first + rank * bytes, bytes}; }
+  };
+  template <typename Byte>
+  static EqualBlocks<Byte> equal_blocks(Byte* first, std::size_t bytes) {
+    return {first, bytes};
+  }
+
+ private:
+  using Peers = shm::Outbox::Peers;
+
+  Peers only(int rank) const { return {&peers_[rank], 1}; }
+
+  [[gnu::always_inline]] bool send(Peers to, Tag tag, ConstBytes message) {
+    if (!outbox_->has_room(to, message.size()) || outbox_->any_congested(to)) return false;
+    outbox_->post(to, tag, shm::Signal::last_piece, message);
+    return true;
+  }
+
+  template <typename BlockFor>
+  bool deal(Tag tag, BlockFor block_for, std::size_t longest) {
+    if (!outbox_->has_room(others_, longest, others_.size()) || outbox_->any_congested(others_)) {
+      return false;
+    }
+    for (int to = next_after(rank_); to != rank_; to = next_after(to)) {
+      const ConstBytes block = block_for(to);
+      if (!block.empty()) outbox_->post(only(to), tag, shm::Signal::last_piece, block, longest);
+    }
+    return true;
+  }
+  int next_after(int rank) const { return rank + 1 == size_ ? 0 : rank + 1; }
+
+  [[gnu::always_inline]] void receive(int peer, Tag tag, Bytes into, Combine combine = {}) {
+    shm::Transport::Source& from = transport_->source(peer);
+    const shm::Cell* cell = nullptr;
+    for (std::uint64_t round = 0; !from.inbox.holds_any(); engine_->idle(round++)) {
+      if ((cell = from.ring.peek()) != nullptr) break;
+    }
+    const shm::Label whole(shm::Signal::last_piece, into.size());
+    if (cell == nullptr || cell->tag != tag || cell->label != whole) [[unlikely]] {
+      return receive_through_engine(peer, tag, into, combine);
+    }
+    if (combine.reduction != nullptr) {
+      combine.apply(into.data(), cell->contents(from.region), 0, into.size());
+    } else {
+      copy_bytes(into.data(), cell->contents(from.region), into.size());
+    }
+    from.ring.consume();
+  }
+
+  /// For when something else comes first, or the message comes in pieces.
+  void receive_through_engine(int peer, Tag tag, Bytes into, Combine combine);
+
+  void collect(Tag tag, ConstBytes own, std::byte* blocks) {
+    const auto block_from = equal_blocks(blocks, own.size());
+    copy_bytes(block_from(rank_).data(), own);
+    for (int from = 0; from < size_; ++from) {
+      if (from != rank_) receive(peers_[from], tag, block_from(from));
+    }
+  }
+
+  // As in algos/fold.hpp.
+  [[gnu::always_inline]] void fold_around_own(Tag tag, const std::byte* own, Bytes out,
+                                              const Reduction& reduction) {
+    for (int step = 1; step < size_; ++step, own = out.data()) {
+      const bool below = step <= rank_;
+      receive(peers_[below ? rank_ - step : step], tag, out,
+              {&reduction, own, below ? Side::left : Side::right});
+    }
+  }
+  void fold_from_first(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction);
+
+  Engine* engine_;
+  shm::Transport* transport_;
+  shm::Outbox* outbox_;
+  const Layout* layout_;
+  int size_;
+  int rank_;
+  std::vector<int> peers_;   // each rank's number in the transport
+  std::vector<int> others_;  // the same without this rank
+  bool truncated_ = false;
+};
+
+}  // namespace openhcoll::node

@@ -1,0 +1,132 @@
+#include "hierarchy/machine.hpp"
+
+#include <hwloc.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <fstream>
+#include <memory>
+#include <sstream>
+
+#include "base/bytes.hpp"
+#include "base/hash.hpp"
+#include "base/pinned.hpp"
+
+namespace openhcoll {
+namespace {
+
+class Topology : Pinned {
+ public:
+  Topology() {
+    if (hwloc_topology_init(&topology_) != 0) return;
+#if HWLOC_API_VERSION >= 0x00020500
+    hwloc_topology_set_flags(topology_, HWLOC_TOPOLOGY_FLAG_DONT_CHANGE_BINDING);
+#else
+    hwloc_topology_set_components(topology_, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, "x86");
+#endif
+    loaded_ = hwloc_topology_load(topology_) == 0;
+  }
+  ~Topology() {
+    if (topology_ != nullptr) hwloc_topology_destroy(topology_);
+  }
+
+  bool loaded() const { return loaded_; }
+  hwloc_topology_t get() const { return topology_; }
+  int count(hwloc_obj_type_t type) const { return hwloc_get_nbobjs_by_type(topology_, type); }
+  hwloc_obj_t object(hwloc_obj_type_t type, int index = 0) const {
+    return hwloc_get_obj_by_type(topology_, type, index);
+  }
+
+  /// NUMA nodes are not ancestors of their cores, so all objects are matched by CPU set.
+  hwloc_obj_t holding(hwloc_obj_type_t type, hwloc_const_cpuset_t cpus) const {
+    for (int index = 0; index < count(type); ++index) {
+      hwloc_obj_t candidate = object(type, index);
+      if (hwloc_bitmap_isincluded(cpus, candidate->cpuset) != 0) return candidate;
+    }
+    return nullptr;
+  }
+
+  std::string cpu_model() const {
+    hwloc_obj_t package = loaded_ ? object(HWLOC_OBJ_PACKAGE) : nullptr;
+    const char* model =
+        package != nullptr ? hwloc_obj_get_info_by_name(package, "CPUModel") : nullptr;
+    return model != nullptr ? model : "unknown CPU";
+  }
+
+ private:
+  hwloc_topology_t topology_ = nullptr;
+  bool loaded_ = false;
+};
+
+void locate(const Topology& topology, Place& place) {
+  const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> binding(hwloc_bitmap_alloc(),
+                                                                          hwloc_bitmap_free);
+  if (hwloc_get_cpubind(topology.get(), binding.get(), HWLOC_CPUBIND_THREAD) != 0) return;
+  hwloc_bitmap_and(binding.get(), binding.get(), hwloc_topology_get_allowed_cpuset(topology.get()));
+  if (hwloc_bitmap_iszero(binding.get()) != 0) return;
+
+  place.first_cpu = hwloc_bitmap_first(binding.get());
+  place.last_cpu = hwloc_bitmap_last(binding.get());
+  place.cpu_count = hwloc_bitmap_weight(binding.get());
+  if (hwloc_obj_t package = topology.holding(HWLOC_OBJ_PACKAGE, binding.get())) {
+    place.package = static_cast<int>(package->os_index);
+  }
+  if (hwloc_obj_t numa_node = topology.holding(HWLOC_OBJ_NUMANODE, binding.get())) {
+    place.numa_node = static_cast<int>(numa_node->os_index);
+  }
+  if (hwloc_obj_t cache = topology.holding(HWLOC_OBJ_L3CACHE, binding.get())) {
+    place.l3_cache = hwloc_bitmap_first(cache->complete_cpuset);
+  }
+}
+
+/// The first RDMA device by name, or "tcp".
+std::string network_device() {
+  std::string first;
+  std::error_code no_such_folder;
+  for (const auto& device :
+       std::filesystem::directory_iterator("/sys/class/infiniband", no_such_folder)) {
+    const std::string name = device.path().filename();
+    if (first.empty() || name < first) first = name;
+  }
+  return first.empty() ? "tcp" : first;
+}
+
+std::string machine_type(const Topology& topology) {
+  return topology.cpu_model() + " / " + network_device();
+}
+
+}  // namespace
+
+Discovery discover() {
+  Place place;
+  gethostname(place.host_name.data(), place.host_name.size() - 1);
+  std::string boot_id;
+  std::ifstream("/proc/sys/kernel/random/boot_id") >> boot_id;
+  place.machine = hash_of(boot_id + place.host_name.data());
+
+  const Topology topology;
+  if (topology.loaded()) locate(topology, place);
+  return {place, machine_type(topology)};
+}
+
+std::string machine_type() { return machine_type(Topology()); }
+
+std::string describe_machine() {
+  const Topology topology;
+  if (!topology.loaded()) return "hwloc could not read this machine's topology\n";
+  std::ostringstream text;
+  text << "type:        " << machine_type(topology) << "\n"
+       << "packages:    " << topology.count(HWLOC_OBJ_PACKAGE) << "\n"
+       << "NUMA nodes:  " << topology.count(HWLOC_OBJ_NUMANODE) << "\n"
+       << "L3 caches:   " << topology.count(HWLOC_OBJ_L3CACHE);
+  if (hwloc_obj_t cache = topology.object(HWLOC_OBJ_L3CACHE)) {
+    text << " of " << cache->attr->cache.size / kib << " KiB";
+  }
+  text << "\n"
+       << "cores:       " << topology.count(HWLOC_OBJ_CORE) << "\n"
+       << "threads:     " << topology.count(HWLOC_OBJ_PU) << "\n";
+  return text.str();
+}
+
+}  // namespace openhcoll

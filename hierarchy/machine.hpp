@@ -1,0 +1,23 @@
+// What hwloc and the kernel say about this machine.
+#pragma once
+
+#include <string>
+
+#include "hierarchy/place.hpp"
+
+namespace openhcoll {
+
+struct Discovery {
+  Place place;
+  std::string machine_type;  // the CPU model and the network device, as tuning files name them
+};
+
+/// Never changes the thread's binding. What cannot be found stays unknown.
+Discovery discover();
+
+std::string machine_type();
+
+/// A few lines on packages, NUMA nodes, caches and cores.
+std::string describe_machine();
+
+}  // namespace openhcoll

@@ -1,0 +1,92 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "progress/backoff.hpp"
+#include "progress/helper_thread.hpp"
+#include "progress/operation.hpp"
+#include "progress/shm/segment.hpp"
+#include "progress/shm/transport.hpp"
+#include "progress/spin_lock.hpp"
+#include "progress/ucx/transport.hpp"
+
+namespace openhcoll {
+
+/// The ways that this process reaches the others.
+struct Transports {
+  std::unique_ptr<shm::Segment> memory;     // under `node`
+  std::unique_ptr<shm::Transport> node;     // null if it shares memory with nobody
+  std::unique_ptr<ucx::Transport> network;  // null if nobody needs it, or it failed
+  std::vector<int> peer_of_process;         // each process's number in `node`, or -1
+};
+
+/// Keeps a process's operations moving, whoever happens to be waiting: a call of ours, the host
+/// through its progress hook, or the helper thread. One lock guards everything in it.
+class Engine final : public Fabric, Pinned {
+ public:
+  struct Options {
+    int spins = 0;
+    /// The host has no progress hook, so started operations need the helper thread.
+    bool helper_runs_operations = false;
+    std::function<void()> drive_host;
+    /// For a failure on the helper thread. It does not return.
+    std::function<void(const std::string&)> give_up;
+  };
+  using Lock = std::unique_lock<SpinLock>;
+
+  Engine(Transports transports, Options options);
+
+  [[nodiscard]] Lock lock() { return Lock(lock_); }
+
+  // These need the lock.
+
+  void send(Transfer& transfer) override;
+  void receive(Transfer& transfer) override;
+  bool can_multicast_to(int process) const override { return peer_of(process) >= 0; }
+
+  /// Runs a task that only this thread may run, to its end.
+  void run(Operation& operation, Task task, Lock& held);
+  /// Starts a task that any poll may continue.
+  void start(Operation& operation, Task task);
+  void wait(Operation& operation, Lock& held);
+  /// Says whether anything happened.
+  bool poll();
+
+  // These do not.
+
+  /// A poll for the host's hook: it gives up if the engine is in use.
+  bool try_poll();
+
+  /// What to do after `round` rounds in a row in which nothing happened.
+  void idle(std::uint64_t round) {
+    if (backoff_.pause(round)) attend_to_others(round);
+  }
+  void drive_host() const { options_.drive_host(); }
+
+  /// For the end of the job, when peers need answers although this rank has nothing in flight.
+  void keep_polling_network();
+  void disconnect();
+
+  shm::Transport* node_transport() const { return transports_.node.get(); }
+  int peer_of(int process) const { return transports_.peer_of_process[process]; }
+
+ private:
+  void attend_to_others(std::uint64_t round);
+  HelperThread::Found help();
+
+  SpinLock lock_;
+  Backoff backoff_;
+  Transports transports_;
+  Options options_;
+  Queue<Operation> started_;
+  bool always_polls_network_ = false;
+  std::uint64_t polls_ = 0;
+  std::uint64_t polls_seen_by_helper_ = 0;
+  std::unique_ptr<HelperThread> helper_;  // last, so that it stops first
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,95 @@
+#include "progress/shm/outbox.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace openhcoll::shm {
+namespace {
+
+Signal signal_for(std::size_t piece_bytes, ConstBytes rest) {
+  return piece_bytes == rest.size() ? Signal::last_piece : Signal::piece;
+}
+
+}  // namespace
+
+Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
+    : region_(layout.region(memory, me)), lanes_(layout.ranks()) {
+  for (int peer = 0; peer < layout.ranks(); ++peer) {
+    Link& link = layout.link(memory, me, peer);
+    lanes_[peer].ring = RingWriter(link.cells, layout.link(memory, peer, me).receipt);
+    lanes_[peer].reserve_offset = link.reserve.data() - region_;
+  }
+  const auto fill = [](Pool& pool, const SlotRange& range) {
+    pool.capacity = range.capacity;
+    for (int i = range.count - 1; i >= 0; --i) {
+      pool.slots.push_back({&pool, range.offset + i * range.stride()});
+    }
+    for (Slot& slot : pool.slots) pool.free.push_back(&slot);
+  };
+  fill(pools_[0], layout.short_slots());
+  fill(pools_[1], layout.long_slots());
+}
+
+std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest,
+                                              std::size_t most_bytes) {
+  const std::size_t bytes = std::min({rest.size(), most_bytes, longest_piece()});
+  if (!has_room(to, bytes)) return post_in_reserves(to, tag, rest);
+  post(to, tag, signal_for(bytes, rest), rest.first(bytes));
+  return bytes;
+}
+
+void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload) {
+  if (to.empty()) return;
+  Slot& slot = *pool.free.back();
+  pool.free.pop_back();
+  slot.readers = static_cast<int>(to.size());
+  copy_bytes(region_ + slot.offset, payload);
+  for (const int peer : to) {
+    Lane& lane = lanes_[peer];
+    lane.slot_of_cell[lane.ring.published() % ring_cells] = &slot;
+    ++lane.slots_held;
+    lane.ring.next_cell().point_to(slot.offset);
+    lane.ring.publish(tag, {signal, payload.size()});
+  }
+}
+
+/// A reserve is free when its ring is empty, which is also the only time that it is needed.
+std::optional<std::size_t> Outbox::post_in_reserves(Peers to, Tag tag, ConstBytes rest) {
+  for (const int peer : to) {
+    collect(peer);
+    if (!lanes_[peer].is_empty()) return std::nullopt;
+  }
+  const std::size_t bytes = std::min(rest.size(), Link::reserve_bytes);
+  for (const int& peer : to) {
+    Lane& lane = lanes_[peer];
+    if (bytes <= Cell::inline_bytes) {
+      post({&peer, 1}, tag, Signal::last_piece, rest);
+      continue;
+    }
+    copy_bytes(region_ + lane.reserve_offset, rest.first(bytes));
+    lane.ring.next_cell().point_to(lane.reserve_offset);
+    lane.ring.publish(tag, {signal_for(bytes, rest), bytes});
+  }
+  return bytes;
+}
+
+void Outbox::collect(int peer) {
+  Lane& lane = lanes_[peer];
+  const std::uint32_t consumed = lane.ring.consumed();
+  lane.congested = lane.ring.reader_is_congested();
+  for (std::uint32_t cell = lane.collected; cell != consumed && lane.slots_held != 0; ++cell) {
+    Slot* slot = std::exchange(lane.slot_of_cell[cell % ring_cells], nullptr);
+    if (slot == nullptr) continue;
+    --lane.slots_held;
+    if (--slot->readers == 0) slot->pool->free.push_back(slot);
+  }
+  lane.collected = consumed;
+}
+
+void Outbox::collect_all() {
+  for (int peer = 0; peer < std::ssize(lanes_); ++peer) {
+    if (lanes_[peer].slots_held != 0) collect(peer);
+  }
+}
+
+}  // namespace openhcoll::shm

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "kernels/copy.hpp"
+#include "progress/shm/region.hpp"
+
+namespace openhcoll::shm {
+
+/// The writing side of a rank's region: a ring to each peer, and the slots that their cells point
+/// to. A payload is written once however many peers it goes to, and its slot is free again when all
+/// of them have consumed the cell. Peers are numbered within the node.
+class Outbox {
+ public:
+  using Peers = std::span<const int>;
+
+  Outbox(std::byte* memory, const RegionLayout& layout, int me);
+
+  std::size_t longest_piece() const { return pools_[1].capacity; }
+
+  /// Whether each of `to` can take one more cell, with `payloads` different payloads of up to
+  /// `bytes` among them. `bytes` is at most `longest_piece`.
+  bool has_room(Peers to, std::size_t bytes, std::size_t payloads = 1) {
+    for (const int peer : to) {
+      if (lanes_[peer].is_full() && (collect(peer), lanes_[peer].is_full())) return false;
+    }
+    if (bytes <= Cell::inline_bytes) return true;
+    const Pool& pool = pool_for(bytes);
+    return pool.free.size() >= payloads || (collect_all(), pool.free.size() >= payloads);
+  }
+
+  /// Only after `has_room`; `room` is what that was asked for, if more than this payload.
+  void post(Peers to, Tag tag, Signal signal, ConstBytes payload, std::size_t room = 0) {
+    if (payload.size() > Cell::inline_bytes) {
+      return post_in_slot(pool_for(std::max(room, payload.size())), to, tag, signal, payload);
+    }
+    for (const int peer : to) {
+      RingWriter& ring = lanes_[peer].ring;
+      copy_bytes(ring.next_cell().payload.data(), payload);
+      ring.publish(tag, {signal, payload.size()});
+    }
+  }
+
+  /// Posts the next piece of a message, of at most `most_bytes`, and returns its length; nothing
+  /// if there is no room. There is always room once `to` have consumed what they were sent.
+  std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes rest, std::size_t most_bytes);
+
+  /// Whether one of `to` wants to be asked before it is sent more.
+  bool any_congested(Peers to) {
+    for (const int peer : to) {
+      if (lanes_[peer].congested && (collect(peer), lanes_[peer].congested)) return true;
+    }
+    return false;
+  }
+
+ private:
+  struct Pool;
+  struct Slot {
+    Pool* pool;
+    std::size_t offset;
+    int readers = 0;
+  };
+  struct Pool {
+    std::size_t capacity = 0;
+    std::vector<Slot> slots;
+    std::vector<Slot*> free;
+  };
+  struct Lane {
+    RingWriter ring;
+    std::uint32_t collected = 0;  // cells known to be consumed
+    bool congested = false;
+    int slots_held = 0;
+    std::size_t reserve_offset = 0;
+    std::array<Slot*, ring_cells> slot_of_cell{};
+
+    bool is_full() const { return ring.published() - collected == ring_cells; }
+    bool is_empty() const { return ring.published() == collected; }
+  };
+
+  Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }
+  void post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload);
+  std::optional<std::size_t> post_in_reserves(Peers to, Tag tag, ConstBytes rest);
+
+  /// Reads a peer's receipt, which costs a cache miss, and frees what it has consumed.
+  void collect(int peer);
+  void collect_all();
+
+  std::byte* region_;
+  std::vector<Lane> lanes_;
+  std::array<Pool, 2> pools_;  // short slots, long slots
+};
+
+}  // namespace openhcoll::shm

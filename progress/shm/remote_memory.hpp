@@ -1,0 +1,28 @@
+// Single copies between the private memories of two processes, by the kernel.
+#pragma once
+
+#include <sys/types.h>
+
+#include <cstdint>
+
+#include "base/bytes.hpp"
+
+namespace openhcoll::shm {
+
+/// False if the kernel refuses; `into` may then be partly written.
+bool read_remote(pid_t process, std::uintptr_t address, Bytes into);
+
+/// Lets a peer prove that it may read this process, and that the process id means the same to it:
+/// in another PID namespace it would find no process there, or another one.
+struct ReadProbe {
+  pid_t process;
+  std::uintptr_t address;
+  std::uint64_t value;
+
+  /// `secret` is a random word, which must stay where it is until the peers have tried.
+  static ReadProbe of(const std::uint64_t& secret);
+
+  bool succeeds() const;
+};
+
+}  // namespace openhcoll::shm

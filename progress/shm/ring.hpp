@@ -1,0 +1,117 @@
+// A ring of cache lines from one process to another. All of the shared-memory transport's memory
+// ordering is here: each word has one writer, and nothing is ever read, changed and written back.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+
+#include "base/bytes.hpp"
+#include "progress/tag.hpp"
+
+namespace openhcoll::shm {
+
+enum class Signal : std::uint8_t {
+  piece,       // part of a message; more follows
+  last_piece,  // the end of a message, or all of it
+  offer,       // "read this message from my memory"
+  ask,         // "tell me when you have posted the receive"
+  go,          // answers an offer or an ask: "send it in pieces"
+  taken,       // answers an offer: "I have read it"
+};
+
+/// What a cell says, in one word.
+struct Label {
+  static constexpr std::size_t most_bytes = (1U << 24) - 1;
+
+  Label() = default;
+  Label(Signal signal, std::size_t bytes)
+      : word(static_cast<std::uint32_t>(bytes << 8) | static_cast<std::uint32_t>(signal)) {}
+
+  Signal signal() const { return static_cast<Signal>(word & 0xff); }
+  std::size_t bytes() const { return word >> 8; }
+  bool operator==(const Label&) const = default;
+
+  std::uint32_t word = 0;
+};
+
+/// A short message travels in the same line as the flag that announces it.
+struct alignas(cache_line) Cell {
+  static constexpr std::size_t inline_bytes = 40;
+
+  std::array<std::byte, inline_bytes> payload;  // if longer, its offset in the writer's region
+  Tag tag;
+  Label label;
+  std::atomic<std::uint32_t> stamp;  // how many cells had been published, with this one
+
+  void point_to(std::size_t offset) { std::memcpy(payload.data(), &offset, sizeof offset); }
+
+  const std::byte* contents(const std::byte* writers_region) const {
+    if (label.bytes() <= inline_bytes) return payload.data();
+    std::size_t offset = 0;
+    std::memcpy(&offset, payload.data(), sizeof offset);
+    return writers_region + offset;
+  }
+};
+static_assert(sizeof(Cell) == cache_line);
+
+/// The counters wrap around safely, because each cell is stamped anew on every lap.
+inline constexpr std::uint32_t ring_cells = 64;
+using Cells = std::array<Cell, ring_cells>;
+
+/// The reader's answer. Two lines wide, because processors fetch lines in pairs.
+struct alignas(2 * cache_line) Receipt {
+  std::atomic<std::uint32_t> consumed;
+  std::atomic<bool> congested;  // the reader holds too much that it has not asked for yet
+};
+
+class RingWriter {
+ public:
+  RingWriter() = default;
+  RingWriter(Cells& cells, const Receipt& receipt) : cells_(cells.data()), receipt_(&receipt) {}
+
+  /// The caller makes sure that the reader has consumed this cell's last lap.
+  Cell& next_cell() const { return cells_[published_ % ring_cells]; }
+  void publish(Tag tag, Label label) {
+    Cell& cell = next_cell();
+    cell.tag = tag;
+    cell.label = label;
+    cell.stamp.store(++published_, std::memory_order_release);
+  }
+
+  std::uint32_t published() const { return published_; }
+  std::uint32_t consumed() const { return receipt_->consumed.load(std::memory_order_acquire); }
+  bool reader_is_congested() const { return receipt_->congested.load(std::memory_order_relaxed); }
+
+ private:
+  Cell* cells_ = nullptr;
+  const Receipt* receipt_ = nullptr;
+  std::uint32_t published_ = 0;
+};
+
+class RingReader {
+ public:
+  RingReader() = default;
+  RingReader(const Cells& cells, Receipt& receipt) : cells_(cells.data()), receipt_(&receipt) {}
+
+  /// The next cell, or null if it has not been published.
+  const Cell* peek() const {
+    const Cell& cell = cells_[consumed_ % ring_cells];
+    return cell.stamp.load(std::memory_order_acquire) == consumed_ + 1 ? &cell : nullptr;
+  }
+
+  /// Hands the cell, and the bytes it points to, back to the writer.
+  void consume() { receipt_->consumed.store(++consumed_, std::memory_order_release); }
+
+  void set_congested(bool congested) {
+    receipt_->congested.store(congested, std::memory_order_relaxed);
+  }
+
+ private:
+  const Cell* cells_ = nullptr;
+  Receipt* receipt_ = nullptr;
+  std::uint32_t consumed_ = 0;
+};
+
+}  // namespace openhcoll::shm

@@ -1,0 +1,96 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <limits>
+#include <vector>
+
+#include "progress/inbox.hpp"
+#include "progress/shm/outbox.hpp"
+#include "progress/transfer.hpp"
+
+namespace openhcoll::shm {
+
+/// Tagged messages between the processes of one node, for all of their communicators.
+///
+/// A message is normally written without asking, in pieces, and the reader copies or reduces each
+/// piece straight from the writer's slot. A long one is offered instead, and read from the sender's
+/// own buffer in a single copy. What arrives ahead of its receive is set aside only when something
+/// behind it is wanted; a reader that has set aside too much has its senders ask first.
+///
+/// Transfers name peers by their number within the node.
+class Transport : Pinned {
+ public:
+  struct SingleCopy {
+    std::size_t threshold = std::numeric_limits<std::size_t>::max();
+    std::vector<pid_t> processes;  // by peer
+  };
+
+  /// `memory` is the node's, zeroed at first, and outlives the transport.
+  Transport(std::byte* memory, const RegionLayout& layout, int me, SingleCopy single_copy);
+  ~Transport();
+
+  void send(Transfer& transfer);
+  void receive(Transfer& transfer);
+
+  /// Moves what can move, and says whether anything did.
+  bool poll();
+
+  // The direct path, for use while no transfer is in flight.
+
+  Outbox& outbox() { return outbox_; }
+
+  struct Arrival;
+  struct Source {
+    RingReader ring;
+    const std::byte* region = nullptr;
+    Inbox<Arrival> inbox;
+    std::size_t bytes_held = 0;
+    int answers_due = 0;
+    bool listed = false;
+
+    bool is_wanted() const { return inbox.expects_any() || answers_due != 0; }
+  };
+
+  Source& source(int peer) { return sources_[peer]; }
+
+  struct Arrival : Pooled {
+    Tag tag;
+    Signal signal = Signal::piece;
+    Scratch payload;
+    Arrival* next = nullptr;
+
+    std::size_t weight() const { return payload.size() + 2 * cache_line; }
+  };
+
+ private:
+  struct Answer : Pooled {
+    int peer = 0;
+    Tag tag;
+    Signal signal = Signal::go;
+    Transfer* completes = nullptr;  // a receive that may end only when its answer is out
+    Answer* next = nullptr;
+  };
+
+  bool advance(Transfer& send);
+  bool must_queue(Transfer& send) const;
+  bool post_question(Transfer& send, Signal signal, ConstBytes payload);
+  void take_answer(int peer, Tag tag, Signal signal);
+
+  void listen_to(int peer);
+  bool drain(int peer);
+  void set_aside(Source& from, Tag tag, Signal signal, ConstBytes payload);
+  bool feed(Transfer& receive, Signal signal, ConstBytes payload);
+  bool read_offered(Transfer& receive, ConstBytes payload) const;
+  void answer(const Transfer& receive, Signal signal, Transfer* completes);
+  bool post_answers();
+
+  Outbox outbox_;
+  std::vector<Source> sources_;
+  SingleCopy single_copy_;
+  Queue<Transfer> sends_;
+  Queue<Answer> answers_;
+  std::vector<int> listening_;  // the peers that something is wanted from
+};
+
+}  // namespace openhcoll::shm

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <unordered_map>
+
+#include "progress/inbox.hpp"
+#include "progress/transfer.hpp"
+#include "progress/ucx/worker.hpp"
+
+namespace openhcoll::ucx {
+
+/// Tagged messages between any two processes, as UCX active messages. We match them ourselves: our
+/// tags are wider than UCX's, and an incoming message can be reduced straight from UCX's buffer.
+/// Connections are made on first use and shared by all communicators.
+class Transport final : Worker::Listener, Pinned {
+ public:
+  using AddressOf = std::function<const std::byte*(int process)>;
+
+  Transport(std::unique_ptr<Worker> worker, int me, AddressOf address_of);
+  ~Transport();
+
+  /// Throws if UCX has no way to reach the process. A send connects by itself.
+  void connect(int process);
+
+  void send(Transfer& transfer);
+  void receive(Transfer& transfer);
+
+  /// Polling costs a system call over TCP, so it is worth asking first.
+  bool has_transfers() const { return in_flight_ != 0; }
+  bool poll();
+
+  void disconnect() { worker_->disconnect(); }
+
+ private:
+  struct Header {
+    Tag tag;
+    std::int32_t sender;
+    std::uint32_t number;  // in the sender's sequence to us: UCX promises no order
+  };
+  struct Arrival : Pooled {
+    Tag tag;
+    std::uint32_t number = 0;
+    Scratch payload;
+    Worker::Remote remote = nullptr;  // in place of the payload
+    std::size_t remote_bytes = 0;
+    Transfer* receive = nullptr;  // once matched
+    Arrival* next = nullptr;
+  };
+  struct Peer {
+    Worker::Endpoint endpoint = nullptr;
+    std::uint32_t next_sent = 0;
+    std::uint32_t next_received = 0;
+    std::size_t unconfirmed_weight = 0;
+    Inbox<Arrival> inbox;
+    Queue<Arrival> out_of_order;
+  };
+  class Sending;
+  class Fetching;
+
+  void on_message(ConstBytes header, ConstBytes payload) override;
+  void on_announcement(ConstBytes header, Worker::Remote payload, std::size_t bytes) override;
+  void admit(Peer& peer, std::unique_ptr<Arrival> arrival);
+  void give(std::unique_ptr<Arrival> arrival, Transfer& receive);
+  void start_fetches();
+  void finish(Transfer& transfer);
+
+  std::unique_ptr<Worker> worker_;
+  int me_;
+  AddressOf address_of_;
+  std::unordered_map<int, Peer> peers_;
+  Queue<Arrival> to_fetch_;
+  int in_flight_ = 0;
+};
+
+}  // namespace openhcoll::ucx

@@ -1,0 +1,80 @@
+// Every call into UCX is made behind this class.
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.hpp"
+#include "base/pinned.hpp"
+
+namespace openhcoll::ucx {
+
+/// A UCP context and worker of our own, which sends active messages. Failures throw
+/// std::runtime_error. Any thread may use it, but only one at a time.
+class Worker : Pinned {
+ public:
+  struct Options {
+    std::string devices;                   // empty for all
+    std::size_t rendezvous_threshold = 0;  // 0 to choose by the network
+  };
+
+  /// A message whose payload is still with its sender. It must be fetched or dropped.
+  using Remote = void*;
+  /// Stands for a connection; null until the first send makes it.
+  using Endpoint = void*;
+
+  /// Called from within `poll` only, and must not call the worker.
+  class Listener {
+   public:
+    /// The bytes are gone after the call.
+    virtual void on_message(ConstBytes header, ConstBytes payload) = 0;
+    virtual void on_announcement(ConstBytes header, Remote payload, std::size_t bytes) = 0;
+
+   protected:
+    ~Listener() = default;
+  };
+
+  /// Told once that a send or a fetch is over, perhaps from within the call that began it.
+  class Completion {
+   public:
+    virtual void on_complete() = 0;
+
+   protected:
+    ~Completion() = default;
+
+   private:
+    friend class Worker;
+    Worker* worker_ = nullptr;
+  };
+
+  explicit Worker(const Options& options);
+  ~Worker();
+
+  std::vector<std::byte> address() const;
+  void listen(Listener& listener);
+
+  Endpoint connect(const std::byte* address);
+
+  /// `header` and `payload` stay in place until completion. With `synchronous`, that comes only
+  /// after the peer has fetched the payload.
+  void send(Endpoint to, ConstBytes header, ConstBytes payload, bool synchronous,
+            Completion& completion);
+  void fetch(Remote payload, Bytes into, Completion& completion);
+  void drop(Remote payload);
+
+  bool poll();
+
+  /// Flushes and closes every connection. The peers must keep polling until all have done so.
+  void disconnect();
+
+ private:
+  struct State;
+
+  static void track(void* request, Completion& completion, const char* action);
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace openhcoll::ucx
