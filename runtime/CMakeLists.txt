@@ -1,2 +1,17 @@
 add_subdirectory(selection)
 add_subdirectory(settings)
+target_sources(openhcoll_core PRIVATE
+  agreement.cpp arguments.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
+  request.cpp runtime.cpp staging.cpp statistics.cpp windows.cpp wire_up.cpp)
+target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
+
+# The C API, and the only thing that the library exports.
+add_library(openhcoll SHARED api.cpp)
+target_include_directories(openhcoll PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(openhcoll PRIVATE openhcoll_core)
+target_link_options(openhcoll PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map LINKER:--gc-sections)
+set_target_properties(openhcoll PROPERTIES
+  VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map)
+openhcoll_place(openhcoll lib)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)

@@ -116,7 +116,8 @@ typedef struct openhcoll_datatype {
   void* host_type; /* passed to the callbacks; must stay valid until the request is freed */
 } openhcoll_datatype;
 
-/* One side of a collective. The arrays and types are read during the call that is given them. */
+/* One side of a collective. The arrays and types are read during the call that is given them, and
+ * only the fields that the collective has a use for. */
 typedef struct openhcoll_buffer {
   void* address;
   int64_t count;                          /* elements, per rank where there is a block for each */
@@ -213,6 +214,9 @@ OPENHCOLL_API void openhcoll_idle(openhcoll_runtime* runtime, uint64_t idle_roun
 /* Counts, in the statistics, a call that the host did not offer to the runtime. */
 OPENHCOLL_API void openhcoll_count_fallback(openhcoll_runtime* runtime, openhcoll_kind kind,
                                             openhcoll_form form, const char* reason);
+/* How many calls this process has taken. A persistent one counts when prepared and at each start.
+ */
+OPENHCOLL_API uint64_t openhcoll_handled_calls(openhcoll_runtime* runtime);
 /* The job's nodes and ranks as a tree of text, valid until openhcoll_finalize. */
 OPENHCOLL_API const char* openhcoll_describe_job(openhcoll_runtime* runtime);
 
@@ -232,6 +236,9 @@ OPENHCOLL_API openhcoll_status openhcoll_context_duplicate(openhcoll_context* pa
                                                            openhcoll_context** context);
 /* The context's requests stay valid. */
 OPENHCOLL_API void openhcoll_context_destroy(openhcoll_context* context);
+
+/* Collective and blocking: agrees on an identity now, if the context has none. */
+OPENHCOLL_API openhcoll_status openhcoll_context_identify(openhcoll_context* context);
 
 /* All members make their run, start and prepare calls on a context in the same order. */
 OPENHCOLL_API openhcoll_status openhcoll_run(openhcoll_context* context,

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "hierarchy/place.hpp"
+#include "runtime/host.hpp"
+#include "runtime/settings/settings.hpp"
+
+namespace openhcoll {
+
+/// What every process of a job knows alike.
+struct Agreement {
+  Settings settings;
+  std::vector<Place> places;
+  std::uint64_t job = 0;  // random
+};
+
+/// Collective. A launcher often passes a variable to some nodes only, so rank 0's settings hold
+/// everywhere; only HCOLL_ENABLE=0 counts on any rank. Empty if the job is switched off.
+std::optional<Agreement> agree(const Host& host);
+
+std::uint64_t random_word();
+
+}  // namespace openhcoll

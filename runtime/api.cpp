@@ -1,0 +1,205 @@
+// The C API: handles in, statuses out, and no exception crosses it.
+#include <openhcoll/openhcoll.h>
+
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+#include "runtime/arguments.hpp"
+#include "runtime/context.hpp"
+
+using namespace openhcoll;
+
+namespace {
+
+thread_local std::string last_error;
+
+Runtime* unwrap(openhcoll_runtime* handle) { return reinterpret_cast<Runtime*>(handle); }
+Context* unwrap(openhcoll_context* handle) { return reinterpret_cast<Context*>(handle); }
+Request* unwrap(openhcoll_request* handle) { return reinterpret_cast<Request*>(handle); }
+openhcoll_context* wrap(Context& context) { return reinterpret_cast<openhcoll_context*>(&context); }
+
+const Host& host_of(const Host& host) { return host; }
+const Host& host_of(const Runtime& runtime) { return runtime.host(); }
+const Host& host_of(const auto& part) { return part.runtime().host(); }
+
+[[gnu::cold]] openhcoll_status refuse(const char* why) {
+  last_error = why;
+  return OPENHCOLL_INVALID_ARGUMENT;
+}
+
+/// Calls `action(*subject)`. A bad argument is found before anything is done, so it can be refused.
+/// After any other failure the peers would wait for ever, so that ends the job.
+template <typename Subject, typename Action>
+[[gnu::always_inline]] inline openhcoll_status guarded(Subject* subject, Action action) noexcept {
+  if (subject == nullptr) return refuse("the handle is null");
+  try {
+    if constexpr (std::is_void_v<decltype(action(*subject))>) {
+      action(*subject);
+      return OPENHCOLL_OK;
+    } else {
+      return action(*subject);
+    }
+  } catch (const std::invalid_argument& error) {
+    return refuse(error.what());
+  } catch (const std::bad_alloc&) {
+    host_of(*subject).give_up("out of memory");
+  } catch (const std::exception& error) {
+    host_of(*subject).give_up(error.what());
+  }
+}
+
+openhcoll_status make_request(openhcoll_context* context, const openhcoll_collective* collective,
+                              Form form, openhcoll_request** request) {
+  return guarded(unwrap(context), [&](Context& owner) {
+    require(request != nullptr, "request is null");
+    std::unique_ptr<Request> made = owner.make_request(checked(collective, "collective"), form);
+    if (!made) return OPENHCOLL_DECLINED;
+    if (form == OPENHCOLL_NONBLOCKING) made->start(form);
+    *request = reinterpret_cast<openhcoll_request*>(made.release());
+    return OPENHCOLL_OK;
+  });
+}
+
+}  // namespace
+
+const char* openhcoll_version(void) { return OPENHCOLL_VERSION; }
+const char* openhcoll_last_error(void) { return last_error.c_str(); }
+
+openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** runtime) try {
+  require(runtime != nullptr, "runtime is null");
+  *runtime = nullptr;
+  const Host callbacks(checked(host, "host"));
+  return guarded(&callbacks, [&](const Host& /*unused*/) {
+    std::optional<Agreement> agreement = agree(callbacks);
+    if (!agreement) return OPENHCOLL_DECLINED;
+    *runtime = reinterpret_cast<openhcoll_runtime*>(new Runtime(callbacks, *agreement));
+    return OPENHCOLL_OK;
+  });
+} catch (const std::invalid_argument& error) {
+  return refuse(error.what());
+}
+
+void openhcoll_finalize(openhcoll_runtime* runtime) {
+  guarded(unwrap(runtime), [](Runtime& ending) { ending.finalize(); });
+  delete unwrap(runtime);
+}
+
+int openhcoll_progress(openhcoll_runtime* runtime) {
+  bool moved = false;
+  guarded(unwrap(runtime), [&](Runtime& own) { moved = own.engine().try_poll(); });
+  return moved ? 1 : 0;
+}
+
+void openhcoll_idle(openhcoll_runtime* runtime, uint64_t idle_rounds) {
+  guarded(unwrap(runtime), [&](Runtime& own) { own.engine().idle(idle_rounds); });
+}
+
+void openhcoll_count_fallback(openhcoll_runtime* runtime, openhcoll_kind kind, openhcoll_form form,
+                              const char* reason) {
+  guarded(unwrap(runtime), [&](Runtime& own) {
+    require(static_cast<unsigned>(kind) < kind_count, "kind is unknown");
+    require(static_cast<unsigned>(form) < all_forms.size(), "form is unknown");
+    const Engine::Lock held = own.engine().lock();
+    own.statistics().count_fallback(kind, form, reason != nullptr ? reason : "not offered");
+  });
+}
+
+uint64_t openhcoll_handled_calls(openhcoll_runtime* runtime) {
+  std::uint64_t calls = 0;
+  guarded(unwrap(runtime), [&](Runtime& own) {
+    const Engine::Lock held = own.engine().lock();
+    calls = own.statistics().handled();
+  });
+  return calls;
+}
+
+const char* openhcoll_describe_job(openhcoll_runtime* runtime) {
+  const char* text = "";
+  guarded(unwrap(runtime), [&](Runtime& own) { text = own.description().c_str(); });
+  return text;
+}
+
+openhcoll_context* openhcoll_world(openhcoll_runtime* runtime) {
+  return runtime != nullptr ? wrap(unwrap(runtime)->world()) : nullptr;
+}
+
+openhcoll_status openhcoll_context_create(openhcoll_runtime* runtime, const openhcoll_group* group,
+                                          openhcoll_context** context) {
+  return guarded(unwrap(runtime), [&](Runtime& own) {
+    const openhcoll_group& given = checked(group, "group");
+    require(context != nullptr, "context is null");
+    require(given.rank >= 0 && given.rank < given.size, "group.rank is outside the group");
+    std::optional<Tag> identity;
+    if (given.identity != nullptr) identity = Tag{given.identity->high, given.identity->low};
+    *context = wrap(
+        own.adopt(std::make_unique<Context>(own, given.handle, given.size, given.rank, identity)));
+  });
+}
+
+openhcoll_status openhcoll_context_derive_identity(openhcoll_context* parent,
+                                                   openhcoll_identity* identity) {
+  return guarded(unwrap(parent), [&](Context& source) {
+    require(identity != nullptr, "identity is null");
+    const std::optional<Tag> derived = source.derive_identity();
+    if (!derived) return OPENHCOLL_DECLINED;
+    *identity = {derived->high, derived->low};
+    return OPENHCOLL_OK;
+  });
+}
+
+openhcoll_status openhcoll_context_duplicate(openhcoll_context* parent, void* handle,
+                                             openhcoll_context** context) {
+  return guarded(unwrap(parent), [&](Context& source) {
+    require(context != nullptr, "context is null");
+    *context = wrap(source.runtime().adopt(source.duplicate(handle)));
+  });
+}
+
+void openhcoll_context_destroy(openhcoll_context* context) {
+  guarded(unwrap(context), [](Context& ending) { ending.runtime().destroy(ending); });
+}
+
+openhcoll_status openhcoll_context_identify(openhcoll_context* context) {
+  return guarded(unwrap(context), [](Context& own) { own.identify(); });
+}
+
+openhcoll_status openhcoll_run(openhcoll_context* context, const openhcoll_collective* collective) {
+  return guarded(unwrap(context),
+                 [&](Context& owner) { return owner.run(checked(collective, "collective")); });
+}
+
+openhcoll_status openhcoll_start(openhcoll_context* context, const openhcoll_collective* collective,
+                                 openhcoll_request** request) {
+  return make_request(context, collective, OPENHCOLL_NONBLOCKING, request);
+}
+
+openhcoll_status openhcoll_prepare(openhcoll_context* context,
+                                   const openhcoll_collective* collective,
+                                   openhcoll_request** request) {
+  return make_request(context, collective, OPENHCOLL_PERSISTENT, request);
+}
+
+openhcoll_status openhcoll_restart(openhcoll_request* request) {
+  return guarded(unwrap(request), [](Request& prepared) {
+    require(!prepared.active(), "the request is still active");
+    prepared.start(OPENHCOLL_PERSISTENT);
+  });
+}
+
+openhcoll_status openhcoll_peek(openhcoll_request* request) {
+  return guarded(unwrap(request), [](Request& own) { return own.peek(); });
+}
+
+openhcoll_status openhcoll_test(openhcoll_request* request) {
+  return guarded(unwrap(request), [](Request& own) { return own.test(); });
+}
+
+openhcoll_status openhcoll_wait(openhcoll_request* request) {
+  return guarded(unwrap(request), [](Request& own) { return own.wait(); });
+}
+
+void openhcoll_request_free(openhcoll_request* request) {
+  openhcoll_wait(request);
+  delete unwrap(request);
+}

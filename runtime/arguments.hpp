@@ -1,0 +1,45 @@
+// Checks on what comes in through the C API. They throw std::invalid_argument.
+#pragma once
+
+#include <openhcoll/openhcoll.h>
+
+#include <stdexcept>
+#include <string>
+
+#include "algos/collective.hpp"
+
+namespace openhcoll {
+
+inline void require(bool condition, const char* complaint) {
+  if (!condition) [[unlikely]]
+    throw std::invalid_argument(complaint);
+}
+
+/// A struct of the API. When one grows, this is where a shorter one from an older caller is padded.
+template <typename Struct>
+const Struct& checked(const Struct* given, const char* name) {
+  if (given == nullptr) throw std::invalid_argument(name + std::string(" is null"));
+  if (given->struct_size < sizeof(Struct)) {
+    throw std::invalid_argument(name + std::string(".struct_size is too small"));
+  }
+  return *given;
+}
+
+/// Which sides of a collective a rank reads, apart from what `in_place` stands for.
+struct Sides {
+  bool send = false;
+  bool receive = false;
+  bool send_blocks = false;  // that side has a block for each rank
+  bool receive_blocks = false;
+};
+
+Sides sides_of(const openhcoll_collective& collective, int rank);
+
+/// Whether the collective's blocks have their own counts.
+constexpr bool has_counts(Kind kind) { return block_sizes_of(kind) != BlockSizes::equal; }
+
+/// Everything that this rank can check alone.
+void check_collective(const openhcoll_collective& collective, const openhcoll_host& host, int ranks,
+                      int rank);
+
+}  // namespace openhcoll

@@ -1,0 +1,104 @@
+#include "runtime/context.hpp"
+
+#include "runtime/arguments.hpp"
+#include "runtime/windows.hpp"
+
+namespace openhcoll {
+
+void Context::find_members(std::vector<int> processes) {
+  group_ = runtime_.make_group(std::move(processes), rank_);
+  members_known_ = true;
+}
+
+std::optional<Tag> Context::derive_identity() {
+  if (!identified_) return std::nullopt;
+  return std::exchange(upcoming_tag_, upcoming_tag_.of_operation(1)).descendant();
+}
+
+std::unique_ptr<Context> Context::duplicate(void* handle) {
+  auto twin = std::make_unique<Context>(runtime_, handle, size_, rank_, derive_identity());
+  twin->group_ = group_;
+  twin->members_known_ = members_known_;
+  return twin;
+}
+
+openhcoll_status Context::run_the_long_way(const openhcoll_collective& collective) {
+  if (!admit(collective, OPENHCOLL_BLOCKING)) return OPENHCOLL_DECLINED;
+  const std::size_t bytes = selection_bytes(collective, size_, rank_);
+
+  Engine::Lock held = runtime_.engine().lock();
+  const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
+  ++choice.counter->calls[OPENHCOLL_BLOCKING];
+  if (group_->direct) {
+    group_->plans.open_shortcut(collective.kind);
+    shortcuts_ = &group_->plans.shortcuts();
+    direct_ = &*group_->direct;
+  }
+  held.unlock();
+
+  const auto run_part = [&](const openhcoll_collective& part) {
+    return Request(runtime_, group_, take_tag(), part, choice).run();
+  };
+  if (!runs_in_windows(collective.kind, bytes)) return run_part(collective);
+  openhcoll_status outcome = OPENHCOLL_OK;
+  run_in_windows(runtime_.host(), collective, rank_, [&](const openhcoll_collective& window) {
+    if (run_part(window) != OPENHCOLL_OK) outcome = OPENHCOLL_TRUNCATED;
+  });
+  return outcome;
+}
+
+std::unique_ptr<Request> Context::make_request(const openhcoll_collective& collective, Form form) {
+  if (!admit(collective, form)) return nullptr;
+  const std::size_t bytes = selection_bytes(collective, size_, rank_);
+
+  Engine::Lock held = runtime_.engine().lock();
+  const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
+  if (form == OPENHCOLL_PERSISTENT) ++choice.counter->calls[form];
+  held.unlock();
+  return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice);
+}
+
+bool Context::admit(const openhcoll_collective& collective, Form form) {
+  check_collective(collective, runtime_.host().table(), size_, rank_);
+  if (const char* reason = reason_to_decline(collective, form)) {
+    const Engine::Lock held = runtime_.engine().lock();
+    runtime_.statistics().count_fallback(collective.kind, form, reason);
+    return false;
+  }
+  if (!identified_ && form == OPENHCOLL_NONBLOCKING) {  // agreeing would wait for a peer
+    const Engine::Lock held = runtime_.engine().lock();
+    runtime_.statistics().count_warmup(collective.kind, form);
+    return false;
+  }
+  identify();
+  return true;
+}
+
+const char* Context::reason_to_decline(const openhcoll_collective& collective, Form form) {
+  const Settings& settings = runtime_.settings();
+  if (!settings.takes[collective.kind][form]) return "switched off";
+  if (size_ < settings.smallest_communicator) return "small communicator";
+
+  // The helper thread would have to apply the op, and it may not enter the host.
+  const bool has_host_op =
+      reduces(family_of(collective.kind)) && collective.op >= OPENHCOLL_HOST_OP_COMMUTATIVE;
+  if (has_host_op && form != OPENHCOLL_BLOCKING && runtime_.host().table().drives_runtime == 0) {
+    return "user op without a progress hook";
+  }
+
+  return can_be_served() ? nullptr : "unreachable ranks";
+}
+
+bool Context::can_be_served() {
+  if (!members_known_) find_members(runtime_.host().members(handle_, size_));
+  return group_ != nullptr;
+}
+
+void Context::identify() {
+  if (identified_ || !can_be_served()) return;
+  if (rank_ == 0) upcoming_tag_ = runtime_.new_identity();
+  runtime_.host().bcast(handle_, std::as_writable_bytes(std::span(&upcoming_tag_, 1)));
+  identified_ = true;
+}
+
+}  // namespace openhcoll

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "algos/node/direct.hpp"
+#include "algos/patterns/cache.hpp"
+#include "base/pinned.hpp"
+#include "hierarchy/layout.hpp"
+#include "runtime/plan_book.hpp"
+
+namespace openhcoll {
+
+/// All that follows from who a context's members are. Duplicates share it, and so do requests,
+/// which may outlive their context.
+struct Group : Pinned {
+  Group(Layout members, PlanBook& book) : layout(std::move(members)), plans(book) {}
+
+  const Layout layout;
+  PlanBook& plans;
+  PatternCache patterns;
+  std::optional<node::Direct> direct;  // if all of it shares memory
+};
+
+}  // namespace openhcoll

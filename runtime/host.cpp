@@ -1,0 +1,64 @@
+#include "runtime/host.hpp"
+
+#include <cstdio>
+#include <cstdlib>
+#include <stdexcept>
+
+#include "runtime/arguments.hpp"
+
+namespace openhcoll {
+namespace {
+
+void check(int code, const char* callback) {
+  if (code == 0) return;
+  throw std::runtime_error("the host's " + std::string(callback) + " failed with code " +
+                           std::to_string(code));
+}
+
+}  // namespace
+
+void say(const std::string& line) { std::fputs(("openhcoll: " + line + "\n").c_str(), stderr); }
+
+Host::Host(const openhcoll_host& table) : table_(checked(&table, "host")) {
+  require(table_.world_size > 0, "host.world_size is not positive");
+  require(rank() >= 0 && rank() < size(), "host.world_rank is outside the world");
+  require(table_.allgather != nullptr && table_.bcast != nullptr && table_.members != nullptr,
+          "host.allgather, host.bcast or host.members is null");
+  name_ = table_.name != nullptr ? table_.name : "unnamed";
+}
+
+void Host::allgather(ConstBytes mine, std::byte* all) const {
+  check(table_.allgather(table_.state, table_.world, mine.data(), all, mine.size()), "allgather");
+}
+
+void Host::bcast(void* group, Bytes data) const {
+  check(table_.bcast(table_.state, group, data.data(), data.size()), "bcast");
+}
+
+std::vector<int> Host::members(void* group, int count) const {
+  std::vector<int> world_ranks(count);
+  check(table_.members(table_.state, group, world_ranks.data()), "members");
+  return world_ranks;
+}
+
+void Host::pack(const std::byte* address, std::int64_t count, void* type, std::byte* packed) const {
+  check(table_.pack(table_.state, address, count, type, packed), "pack");
+}
+
+void Host::unpack(const std::byte* packed, std::byte* address, std::int64_t count,
+                  void* type) const {
+  check(table_.unpack(table_.state, packed, address, count, type), "unpack");
+}
+
+void Host::reduce(const std::byte* left, std::byte* right, std::int64_t count, void* type,
+                  void* op) const {
+  check(table_.reduce(table_.state, left, right, count, type, op), "reduce");
+}
+
+void Host::give_up(const std::string& why) const {
+  say("rank " + std::to_string(rank()) + " ends the job: " + why);
+  if (table_.abort != nullptr) table_.abort(table_.state);
+  std::abort();
+}
+
+}  // namespace openhcoll

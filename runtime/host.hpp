@@ -1,0 +1,57 @@
+#pragma once
+
+#include <openhcoll/openhcoll.h>
+
+#include <string>
+#include <type_traits>
+#include <vector>
+
+#include "base/bytes.hpp"
+
+namespace openhcoll {
+
+/// Prints one line on stderr, in one write, so that ranks cannot interleave within it.
+void say(const std::string& line);
+
+/// The host's table of callbacks. Where one fails, these throw std::runtime_error.
+class Host {
+ public:
+  /// Throws std::invalid_argument if something that is needed is missing.
+  explicit Host(const openhcoll_host& table);
+
+  const openhcoll_host& table() const { return table_; }
+  const std::string& name() const { return name_; }
+  int size() const { return table_.world_size; }
+  int rank() const { return table_.world_rank; }
+
+  /// Over the world.
+  void allgather(ConstBytes mine, std::byte* all) const;
+  template <typename T>
+    requires std::is_trivially_copyable_v<T>
+  std::vector<T> allgather(const T& mine) const {
+    std::vector<T> all(size());
+    allgather(std::as_bytes(std::span(&mine, 1)), reinterpret_cast<std::byte*>(all.data()));
+    return all;
+  }
+  void barrier() const { allgather('\0'); }
+
+  void bcast(void* group, Bytes data) const;
+  std::vector<int> members(void* group, int count) const;
+
+  void progress() const {
+    if (table_.progress != nullptr) table_.progress(table_.state);
+  }
+  void pack(const std::byte* address, std::int64_t count, void* type, std::byte* packed) const;
+  void unpack(const std::byte* packed, std::byte* address, std::int64_t count, void* type) const;
+  void reduce(const std::byte* left, std::byte* right, std::int64_t count, void* type,
+              void* op) const;
+
+  /// A collective that has begun cannot be handed back, so a failure within one ends the job.
+  [[noreturn]] void give_up(const std::string& why) const;
+
+ private:
+  openhcoll_host table_;
+  std::string name_;
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "base/pinned.hpp"
+#include "kernels/reduction.hpp"
+#include "runtime/datatype.hpp"
+#include "runtime/host.hpp"
+
+namespace openhcoll {
+
+/// A user's op. The algorithms hold packed elements and name three buffers; the op expects its
+/// type's own layout and overwrites its right operand.
+class UserOp final : public HostOp, Pinned {
+ public:
+  UserOp(const Host& host, const openhcoll_collective& collective);
+
+  const Reduction& reduction() const { return reduction_; }
+
+  void apply(std::byte* out, const std::byte* left, const std::byte* right,
+             std::size_t bytes) const override;
+
+ private:
+  void apply_to_contiguous(std::byte* out, const std::byte* left, const std::byte* right,
+                           std::size_t bytes) const;
+  void apply_in_own_layout(std::byte* out, const std::byte* left, const std::byte* right,
+                           std::int64_t count) const;
+
+  const Host& host_;
+  openhcoll_datatype type_;
+  void* op_;
+  Reduction reduction_;
+};
+
+}  // namespace openhcoll

@@ -1,0 +1,40 @@
+#include "runtime/plan_book.hpp"
+
+#include <algorithm>
+
+#include "algos/node/direct.hpp"
+#include "runtime/host.hpp"
+
+namespace openhcoll {
+
+std::vector<PlanBook::Entry> PlanBook::write_page(Kind kind, Traits traits) {
+  std::vector<Entry> page;
+  std::string line = std::string(name_of(kind)) + " (ranks: " + std::to_string(shape_.ranks) +
+                     ", nodes: " + std::to_string(shape_.nodes) + "):";
+  std::size_t first_bytes = 0;
+  for (const auto& [most_bytes, plan] : select_plans(rules_, kind, shape_, traits, conditions_)) {
+    page.push_back({most_bytes, plan, &statistics_.counter_for(kind, plan, shape_)});
+    line += " " + page.back().counter->name + " from " + std::to_string(first_bytes) + " B;";
+    first_bytes = most_bytes + 1;
+  }
+  line.pop_back();
+  if (announce_) say(line);
+  return page;
+}
+
+void PlanBook::open_shortcut(Kind kind) {
+  if (shortcuts_[kind].calls != nullptr) return;
+  const Entry& shortest = choose(kind, {}, 0);
+  shortcuts_[kind].calls = &shortest.counter->calls[OPENHCOLL_BLOCKING];
+
+  const Choice& choice = shortest.plan.flat;
+  if (shortest.plan.composition != nullptr || !choice.algorithm->has_direct_form) return;
+  // The v forms are all chosen as if they had no bytes.
+  const bool chosen_by_size = block_sizes_of(kind) != BlockSizes::pairwise;
+  std::size_t most_bytes = node::Direct::longest_message;
+  if (chosen_by_size) most_bytes = std::min(most_bytes, shortest.most_bytes);
+  if (choice.parameters.segment != 0) most_bytes = std::min(most_bytes, choice.parameters.segment);
+  shortcuts_[kind].byte_limit = most_bytes + 1;
+}
+
+}  // namespace openhcoll

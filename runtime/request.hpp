@@ -1,0 +1,47 @@
+#pragma once
+
+#include <memory>
+
+#include "progress/operation.hpp"
+#include "runtime/group.hpp"
+#include "runtime/staging.hpp"
+
+namespace openhcoll {
+
+class Runtime;
+
+/// One collective with its arguments and its plan, in any of the three forms. A persistent one
+/// keeps its tag for every run, so it finds its partners whenever each of them starts it.
+class Request : public Pooled, Pinned {
+ public:
+  Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
+          const openhcoll_collective& collective, const PlanBook::Entry& choice);
+
+  Runtime& runtime() const { return runtime_; }
+  bool active() const { return active_; }
+
+  /// To the end, on this thread alone.
+  openhcoll_status run();
+
+  /// In the background, counted as a call of `form`.
+  void start(Form form);
+  openhcoll_status peek();
+  openhcoll_status test();
+  openhcoll_status wait();
+
+ private:
+  Task task();
+  openhcoll_status conclude();
+  openhcoll_status conclude_if_done(Engine::Lock& held);
+
+  Runtime& runtime_;
+  std::shared_ptr<Group> group_;
+  const PlanBook::Entry& choice_;
+  Staging staging_;
+  Operation operation_;
+  bool moves_nothing_;
+  bool active_ = false;
+  openhcoll_status outcome_ = OPENHCOLL_OK;
+};
+
+}  // namespace openhcoll

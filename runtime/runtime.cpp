@@ -1,0 +1,138 @@
+#include "runtime/runtime.hpp"
+
+#include <cerrno>
+#include <cstring>
+#include <fstream>
+#include <numeric>
+
+#include "hierarchy/job_map.hpp"
+#include "kernels/instruction_set.hpp"
+#include "runtime/context.hpp"
+#include "runtime/wire_up.hpp"
+
+namespace openhcoll {
+namespace {
+
+std::vector<int> all_processes(const Host& host) {
+  std::vector<int> processes(host.size());
+  std::iota(processes.begin(), processes.end(), 0);
+  return processes;
+}
+
+std::string describe_transports(const JobSummary& job) {
+  std::string text = std::string(name_of(best_instruction_set())) + " kernels";
+  if (job.shared_memory) text += ", shared memory";
+  if (job.single_copy) text += ", single copies";
+  if (job.ucx) text += ", UCX";
+  return text;
+}
+
+}  // namespace
+
+Runtime::Runtime(Host host, const Agreement& agreement)
+    : host_(std::move(host)),
+      settings_(agreement.settings),
+      places_(agreement.places),
+      conditions_{.shared_cores = cores_are_shared(places_)},
+      node_of_process_(assign_nodes(places_, settings_.virtual_nodes.count,
+                                    settings_.virtual_nodes.node_of_rank)),
+      next_identity_{agreement.job + 1 + host_.rank(), 0} {
+  const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
+  Wiring wiring = wire_up(host_, agreement, layout);
+  summary_ = {.adapter = host_.name(),
+              .ranks = layout.size(),
+              .nodes = layout.node_count(),
+              .shared_memory = wiring.transports.node != nullptr,
+              .single_copy = wiring.single_copy,
+              .ucx = wiring.transports.network != nullptr};
+  engine_ = std::make_unique<Engine>(
+      std::move(wiring.transports),
+      Engine::Options{.spins = settings_.spins_before_yield,
+                      .helper_runs_operations = host_.table().drives_runtime == 0,
+                      .drive_host = [this] { host_.progress(); },
+                      .give_up = [this](const std::string& why) { host_.give_up(why); }});
+
+  const Tag identity = Tag{agreement.job, 0}.descendant();
+  world_ = &adopt(
+      std::make_unique<Context>(*this, host_.table().world, host_.size(), host_.rank(), identity));
+  world_->find_members(all_processes(host_));
+
+  if (settings_.verbose > 0 && host_.rank() == 0) {
+    const std::string& tree = description();
+    say("version " OPENHCOLL_VERSION ", adapter " + host_.name() + ", " +
+        describe_transports(summary_) + "\n" + tree.substr(0, tree.size() - 1));
+  }
+}
+
+Runtime::~Runtime() = default;
+
+void Runtime::finalize() {
+  if (host_.rank() == 0) report();
+  if (!summary_.ucx) return;
+  // Nobody closes a connection that a peer may still use, or stops serving one that is closing.
+  engine_->keep_polling_network();
+  host_.barrier();
+  engine_->disconnect();
+  host_.barrier();
+}
+
+void Runtime::report() const {
+  if (settings_.statistics_table) say(statistics_.as_table(summary_));
+  if (settings_.statistics_file.empty()) return;
+  std::ofstream file(settings_.statistics_file);
+  file << statistics_.as_json(summary_) << std::flush;
+  if (file) return;
+  const std::string cause = std::strerror(errno);
+  say("HCOLL_STATS: cannot write " + settings_.statistics_file + " (" + cause + "); " +
+      statistics_.as_table(summary_));
+}
+
+const std::string& Runtime::description() {
+  const Engine::Lock held = engine_->lock();
+  if (description_.empty()) {
+    const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
+    description_ = describe_hierarchy(layout, places_);
+  }
+  return description_;
+}
+
+Context& Runtime::adopt(std::unique_ptr<Context> context) {
+  const Engine::Lock held = engine_->lock();
+  Context& adopted = *context;
+  contexts_.emplace(&adopted, std::move(context));
+  return adopted;
+}
+
+void Runtime::destroy(const Context& context) {
+  const Engine::Lock held = engine_->lock();
+  if (&context != world_) contexts_.erase(&context);
+}
+
+std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank) {
+  const auto is_stranger = [&](int process) { return process < 0 || process >= host_.size(); };
+  if (std::ranges::any_of(processes, is_stranger)) return nullptr;
+  const bool shares_memory =
+      std::ranges::all_of(processes, [&](int process) { return engine_->peer_of(process) >= 0; });
+  if (!shares_memory && processes.size() > 1 && !summary_.ucx) return nullptr;
+
+  Layout layout(std::move(processes), rank, node_of_process_);
+  const Shape shape = layout.shape();
+  const bool announce = settings_.verbose > 1 && host_.rank() == 0;
+  const Engine::Lock held = engine_->lock();
+  const auto book = plan_books_.try_emplace(
+      {shape.ranks, shape.nodes, shape.most_per_node, shape.on_my_node, shape.consecutive},
+      settings_.rules, conditions_, shape, statistics_, announce);
+  auto group = std::make_shared<Group>(std::move(layout), book.first->second);
+  if (shares_memory && shape.ranks > 1 && host_.table().concurrent == 0) {
+    group->direct.emplace(*engine_, group->layout);
+  }
+  return group;
+}
+
+Tag Runtime::new_identity() {
+  const Engine::Lock held = engine_->lock();
+  next_identity_ = next_identity_.of_operation(1);
+  return next_identity_.descendant();
+}
+
+}  // namespace openhcoll

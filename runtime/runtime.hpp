@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <tuple>
+#include <unordered_map>
+#include <vector>
+
+#include "progress/engine.hpp"
+#include "runtime/agreement.hpp"
+#include "runtime/group.hpp"
+#include "runtime/host.hpp"
+#include "runtime/statistics.hpp"
+
+namespace openhcoll {
+
+class Context;
+
+/// One process's share of a job: the settings, the transports, and everything that contexts have in
+/// common. The engine's lock also guards the statistics, the plans and the list of contexts.
+class Runtime : Pinned {
+ public:
+  /// Both are collective.
+  Runtime(Host host, const Agreement& agreement);
+  void finalize();
+
+  ~Runtime();
+
+  const Host& host() const { return host_; }
+  const Settings& settings() const { return settings_; }
+  Engine& engine() const { return *engine_; }
+  Statistics& statistics() { return statistics_; }
+  Context& world() const { return *world_; }
+
+  const std::string& description();
+
+  Context& adopt(std::unique_ptr<Context> context);
+  void destroy(const Context& context);
+
+  /// Null if the processes cannot reach each other. All of them get the same answer.
+  std::shared_ptr<Group> make_group(std::vector<int> processes, int rank);
+
+  /// An identity that no other process of the job makes.
+  Tag new_identity();
+
+  /// While a request is active, its transfers may be anywhere, so there is no direct path.
+  int active_requests = 0;
+
+ private:
+  void report() const;
+
+  Host host_;
+  Settings settings_;
+  std::vector<Place> places_;
+  Conditions conditions_;
+  std::vector<int> node_of_process_;
+  Tag next_identity_;
+  JobSummary summary_;
+  std::string description_;
+  Statistics statistics_;
+  std::map<std::tuple<int, int, int, int, bool>, PlanBook> plan_books_;  // by shape
+  std::unique_ptr<Engine> engine_;
+  std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
+  Context* world_ = nullptr;
+};
+
+}  // namespace openhcoll

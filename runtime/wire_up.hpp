@@ -1,0 +1,24 @@
+#pragma once
+
+#include <vector>
+
+#include "hierarchy/layout.hpp"
+#include "progress/engine.hpp"
+#include "runtime/agreement.hpp"
+
+namespace openhcoll {
+
+struct Wiring {
+  Transports transports;
+  bool single_copy = false;  // on this node
+};
+
+/// Collective. Tries shared memory, single copies and UCX, and keeps what works for everyone
+/// concerned. A failure costs one line of warning for the job:
+///
+///   single copies fail on a node   it copies through shared memory
+///   shared memory fails on a node  its ranks use UCX among themselves
+///   UCX fails anywhere             only groups that share memory can be served
+Wiring wire_up(const Host& host, const Agreement& agreement, const Layout& world);
+
+}  // namespace openhcoll
