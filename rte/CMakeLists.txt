@@ -1,0 +1,23 @@
+add_library(openhcoll-preload MODULE preload/entry_points.c preload/host_library.c preload/shim.c)
+target_include_directories(openhcoll-preload PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(openhcoll-preload PRIVATE _GNU_SOURCE)
+target_link_libraries(openhcoll-preload PRIVATE ${CMAKE_DL_LIBS})
+# It is loaded into shells and compilers too, where a sanitizer's runtime has no place.
+target_compile_options(openhcoll-preload PRIVATE -fno-sanitize=all)
+target_link_options(openhcoll-preload PRIVATE -fno-sanitize=all)
+openhcoll_place(openhcoll-preload lib/openhcoll)
+
+foreach(family IN LISTS OPENHCOLL_MPIS)
+  # Not linked with the MPI: it binds to the one that the program has loaded, whatever its name.
+  set(adapter openhcoll-pmpi-${family})
+  add_library(${adapter} MODULE
+    pmpi/adapter.cpp pmpi/aliasing.cpp pmpi/callbacks.cpp pmpi/collectives.cpp
+    pmpi/communicators.cpp pmpi/completion.cpp pmpi/datatypes.cpp pmpi/lifetimes.cpp
+    pmpi/progress_hook.cpp pmpi/requests.cpp)
+  target_include_directories(${adapter} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${adapter} PRIVATE openhcoll mpi_${family}_headers)
+  target_link_options(${adapter} PRIVATE
+    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/adapter.map)
+  openhcoll_place(${adapter} lib/openhcoll)
+  add_dependencies(openhcoll-preload ${adapter})
+endforeach()

@@ -1,3 +1,5 @@
 add_subdirectory(common)
 add_subdirectory(run)
 add_subdirectory(bench)
+add_subdirectory(tree)
+add_subdirectory(info)

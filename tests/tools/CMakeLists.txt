@@ -14,9 +14,6 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
                 "WRONG RESULTS in 1 cell")
 endforeach()
 
-if(NOT TARGET hcoll-info)
-  return()
-endif()
 add_test(NAME unit.info COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/info_test.sh $<TARGET_FILE:hcoll-info>
                                 ${PROJECT_SOURCE_DIR}/docs)
 set_tests_properties(unit.info PROPERTIES LABELS unit TIMEOUT 120)

@@ -1,0 +1,42 @@
+#include "rte/pmpi/aliasing.hpp"
+
+#include <array>
+
+#include "rte/pmpi/adapter.hpp"
+
+namespace openhcoll::pmpi {
+namespace {
+
+int try_aliased(openhcoll_kind kind, int count) {
+  std::array<int, 2> values{};
+  int* both = values.data();
+  const MPI_Comm self = adapter.self;
+  switch (kind) {
+    case OPENHCOLL_REDUCE: return PMPI_Reduce(both, both, count, MPI_INT, MPI_SUM, 0, self);
+    case OPENHCOLL_ALLREDUCE: return PMPI_Allreduce(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_SCAN: return PMPI_Scan(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_EXSCAN: return PMPI_Exscan(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_REDUCE_SCATTER:
+      return PMPI_Reduce_scatter(both, both, &count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_REDUCE_SCATTER_BLOCK:
+      return PMPI_Reduce_scatter_block(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_GATHER: return PMPI_Gather(both, count, MPI_INT, both, count, MPI_INT, 0, self);
+    case OPENHCOLL_SCATTER:
+      return PMPI_Scatter(both, count, MPI_INT, both, count, MPI_INT, 0, self);
+    case OPENHCOLL_ALLGATHER:
+      return PMPI_Allgather(both, count, MPI_INT, both, count, MPI_INT, self);
+    case OPENHCOLL_ALLTOALL: return PMPI_Alltoall(both, count, MPI_INT, both, count, MPI_INT, self);
+    default: return MPI_SUCCESS;
+  }
+}
+
+}  // namespace
+
+bool host_refuses_aliased_buffers(openhcoll_kind kind, std::int64_t count) {
+  static std::mutex one_collective_at_a_time;
+  const auto lock = lock_if_concurrent(one_collective_at_a_time);
+  // Open MPI lets an allreduce of one element pass.
+  return count > 0 && try_aliased(kind, count == 1 ? 1 : 2) != MPI_SUCCESS;
+}
+
+}  // namespace openhcoll::pmpi

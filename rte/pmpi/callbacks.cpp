@@ -1,0 +1,155 @@
+// The runtime's table of host callbacks, over the public MPI interface.
+#include <sched.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+#include <numeric>
+#include <vector>
+
+#include "rte/pmpi/adapter.hpp"
+#include "rte/pmpi/communicators.hpp"
+
+namespace openhcoll::pmpi {
+namespace {
+
+MPI_Comm comm_of(void* group) {
+  return group != nullptr ? static_cast<Communicator*>(group)->handle : MPI_COMM_WORLD;
+}
+
+/// A host without a hook would not drive us from a blocking call, and spins on a shared core.
+int wait_driving_runtime(int start_error, MPI_Request& request) {
+  int done = 0;
+  int error = start_error;
+  while (error == MPI_SUCCESS && done == 0) {
+    error = PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    if (adapter.runtime == nullptr || openhcoll_progress(adapter.runtime) == 0) sched_yield();
+  }
+  return error;
+}
+
+int allgather(void* /*state*/, void* group, const void* mine, void* all, std::size_t bytes_each) {
+  const int count = static_cast<int>(bytes_each);
+  if (adapter.host_has_hook) {
+    return PMPI_Allgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group));
+  }
+  MPI_Request request = MPI_REQUEST_NULL;
+  return wait_driving_runtime(
+      PMPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group), &request),
+      request);
+}
+
+int bcast(void* /*state*/, void* group, void* data, std::size_t bytes) {
+  const int count = static_cast<int>(bytes);
+  if (adapter.host_has_hook) return PMPI_Bcast(data, count, MPI_BYTE, 0, comm_of(group));
+  MPI_Request request = MPI_REQUEST_NULL;
+  return wait_driving_runtime(PMPI_Ibcast(data, count, MPI_BYTE, 0, comm_of(group), &request),
+                              request);
+}
+
+int members(void* /*state*/, void* group, int* world_ranks) {
+  MPI_Group mine = MPI_GROUP_NULL;
+  MPI_Group world = MPI_GROUP_NULL;
+  int size = 0;
+  PMPI_Comm_group(comm_of(group), &mine);
+  PMPI_Comm_group(MPI_COMM_WORLD, &world);
+  PMPI_Group_size(mine, &size);
+  std::vector<int> ranks(size);
+  std::iota(ranks.begin(), ranks.end(), 0);
+  const int error = PMPI_Group_translate_ranks(mine, size, ranks.data(), world, world_ranks);
+  std::replace(world_ranks, world_ranks + size, MPI_UNDEFINED, -1);
+  PMPI_Group_free(&mine);
+  PMPI_Group_free(&world);
+  return error;
+}
+
+/// A message to ourselves does what MPI_Pack cannot: an element of over 2 GiB, and, under MPICH,
+/// the address MPI_BOTTOM.
+int convert_by_message(bool packs, void* address, int count, MPI_Datatype type, void* packed,
+                       MPI_Count bytes) {
+  constexpr int chunk_bytes = 1 << 30;
+  MPI_Datatype chunk = MPI_DATATYPE_NULL;
+  MPI_Datatype all_bytes = MPI_DATATYPE_NULL;
+  PMPI_Type_contiguous(chunk_bytes, MPI_PACKED, &chunk);
+  const std::array lengths{static_cast<int>(bytes / chunk_bytes),
+                           static_cast<int>(bytes % chunk_bytes)};
+  const std::array<MPI_Aint, 2> offsets{0, bytes - lengths[1]};
+  const std::array<MPI_Datatype, 2> types{chunk, MPI_PACKED};
+  PMPI_Type_create_struct(2, lengths.data(), offsets.data(), types.data(), &all_bytes);
+  PMPI_Type_commit(&all_bytes);
+
+  static std::mutex one_message_at_a_time;
+  const auto lock = lock_if_concurrent(one_message_at_a_time);
+  const int error = packs ? PMPI_Sendrecv(address, count, type, 0, 0, packed, 1, all_bytes, 0, 0,
+                                          adapter.self, MPI_STATUS_IGNORE)
+                          : PMPI_Sendrecv(packed, 1, all_bytes, 0, 0, address, count, type, 0, 0,
+                                          adapter.self, MPI_STATUS_IGNORE);
+  PMPI_Type_free(&all_bytes);
+  PMPI_Type_free(&chunk);
+  return error;
+}
+
+/// In runs of whole elements that MPI's int sizes can hold.
+int convert(bool packs, void* address, std::int64_t count, MPI_Datatype type, void* packed) {
+  MPI_Count size = 0;
+  MPI_Count lower_bound = 0;
+  MPI_Count extent = 0;
+  PMPI_Type_size_x(type, &size);
+  PMPI_Type_get_extent_x(type, &lower_bound, &extent);
+  const std::int64_t at_a_time = std::max<std::int64_t>(INT_MAX / std::max<MPI_Count>(size, 1), 1);
+
+  int error = MPI_SUCCESS;
+  for (std::int64_t first = 0; first < count && error == MPI_SUCCESS; first += at_a_time) {
+    const int run = static_cast<int>(std::min(at_a_time, count - first));
+    void* elements = reinterpret_cast<void*>(number_of(address) + first * extent);
+    void* bytes = static_cast<char*>(packed) + first * size;
+    const int length = static_cast<int>(run * size);
+    int position = 0;
+    if (size > INT_MAX || elements == nullptr) {
+      error = convert_by_message(packs, elements, run, type, bytes, run * size);
+    } else if (packs) {
+      error = PMPI_Pack(elements, run, type, bytes, length, &position, adapter.self);
+    } else {
+      error = PMPI_Unpack(bytes, length, &position, elements, run, type, adapter.self);
+    }
+  }
+  return error;
+}
+
+int pack(void* /*state*/, const void* address, std::int64_t count, void* type, void* packed) {
+  return convert(true, const_cast<void*>(address), count, as_handle<MPI_Datatype>(type), packed);
+}
+
+int unpack(void* /*state*/, const void* packed, void* address, std::int64_t count, void* type) {
+  return convert(false, address, count, as_handle<MPI_Datatype>(type), const_cast<void*>(packed));
+}
+
+int reduce(void* /*state*/, const void* left, void* right, std::int64_t count, void* type,
+           void* op) {
+  if (count > INT_MAX) return MPI_ERR_COUNT;
+  return PMPI_Reduce_local(left, right, static_cast<int>(count), as_handle<MPI_Datatype>(type),
+                           as_handle<MPI_Op>(op));
+}
+
+}  // namespace
+
+openhcoll_host host_callbacks() {
+  openhcoll_host host{.struct_size = sizeof host,
+                      .name = "pmpi",
+                      .world = nullptr,
+                      .concurrent = adapter.concurrent ? 1 : 0,
+                      .drives_runtime = adapter.host_has_hook ? 1 : 0,
+                      .allgather = allgather,
+                      .bcast = bcast,
+                      .members = members,
+                      .progress = [](void* /*state*/) { drive_host(); },
+                      .pack = pack,
+                      .unpack = unpack,
+                      .reduce = reduce,
+                      .abort = [](void* /*state*/) { PMPI_Abort(MPI_COMM_WORLD, 1); }};
+  PMPI_Comm_size(MPI_COMM_WORLD, &host.world_size);
+  PMPI_Comm_rank(MPI_COMM_WORLD, &host.world_rank);
+  return host;
+}
+
+}  // namespace openhcoll::pmpi

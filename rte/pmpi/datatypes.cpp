@@ -1,0 +1,289 @@
+#include "rte/pmpi/datatypes.hpp"
+
+#include <initializer_list>
+#include <memory>
+#include <numeric>
+
+namespace openhcoll::pmpi::datatypes {
+namespace {
+
+constexpr unsigned bits_of(std::initializer_list<openhcoll_op> ops) {
+  unsigned bits = 0;
+  for (const openhcoll_op op : ops) bits |= 1U << op;
+  return bits;
+}
+
+// The pairs of op and type that the standard allows. Others go to the host, which either has its
+// own meaning for them or raises its own error.
+constexpr unsigned sums = bits_of({OPENHCOLL_SUM, OPENHCOLL_PROD});
+constexpr unsigned arithmetic = sums | bits_of({OPENHCOLL_MIN, OPENHCOLL_MAX});
+constexpr unsigned logical = bits_of({OPENHCOLL_LAND, OPENHCOLL_LOR, OPENHCOLL_LXOR});
+constexpr unsigned bitwise = bits_of({OPENHCOLL_BAND, OPENHCOLL_BOR, OPENHCOLL_BXOR});
+constexpr unsigned locating = bits_of({OPENHCOLL_MINLOC, OPENHCOLL_MAXLOC});
+
+/// The narrowest element of a row in openhcoll_element whose members double in size.
+struct Widths {
+  openhcoll_element first;
+  std::int64_t bytes;
+  int count;
+
+  openhcoll_element for_size(std::int64_t size) const {
+    for (int i = 0; i < count; ++i) {
+      if (size == bytes << i) return static_cast<openhcoll_element>(first + i);
+    }
+    return OPENHCOLL_OPAQUE;
+  }
+};
+constexpr Widths signed_integers{OPENHCOLL_INT8, 1, 4};
+constexpr Widths unsigned_integers{OPENHCOLL_UINT8, 1, 4};
+constexpr Widths reals{OPENHCOLL_FLOAT, 4, 3};
+constexpr Widths complexes{OPENHCOLL_FLOAT_COMPLEX, 8, 3};
+constexpr Widths real_pairs{OPENHCOLL_FLOAT_FLOAT, 8, 2};
+
+int key = MPI_KEYVAL_INVALID;
+std::mutex describing;
+
+// MPI 4 refuses the plain forms for a type that was made with large counts.
+int (*get_envelope_c)(MPI_Datatype, MPI_Count*, MPI_Count*, MPI_Count*, MPI_Count*, int*);
+int (*get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, int*, MPI_Aint*,
+                      MPI_Count*, MPI_Datatype*);
+
+/// How a type was made. Its contents are read only where they are few.
+struct Recipe {
+  explicit Recipe(MPI_Datatype type) : type_(type) {
+    if (get_envelope_c != nullptr) {
+      get_envelope_c(type, &counts_[0], &counts_[1], &counts_[2], &counts_[3], &combiner);
+      return;
+    }
+    std::array<int, 3> counts{};
+    PMPI_Type_get_envelope(type, &counts[0], &counts[1], &counts[2], &combiner);
+    counts_ = {counts[0], counts[1], 0, counts[2]};
+  }
+
+  void read_contents() {
+    std::array<MPI_Aint, 2> addresses{};
+    std::array<MPI_Count, 2> large_counts{};
+    if (get_contents_c != nullptr) {
+      get_contents_c(type_, counts_[0], counts_[1], counts_[2], counts_[3], integers.data(),
+                     addresses.data(), large_counts.data(), &inner);
+    } else {
+      PMPI_Type_get_contents(type_, static_cast<int>(counts_[0]), static_cast<int>(counts_[1]),
+                             static_cast<int>(counts_[3]), integers.data(), addresses.data(),
+                             &inner);
+    }
+  }
+
+  bool is_fortran_kind() const {
+    return combiner == MPI_COMBINER_F90_INTEGER || combiner == MPI_COMBINER_F90_REAL ||
+           combiner == MPI_COMBINER_F90_COMPLEX;
+  }
+  bool is_predefined() const { return combiner == MPI_COMBINER_NAMED || is_fortran_kind(); }
+
+  int combiner = MPI_COMBINER_NAMED;
+  std::array<int, 2> integers{};
+  MPI_Datatype inner = MPI_DATATYPE_NULL;
+
+ private:
+  MPI_Datatype type_;
+  std::array<MPI_Count, 4> counts_{};
+};
+
+openhcoll_datatype measure(MPI_Datatype type) {
+  MPI_Count size = 0;
+  MPI_Count lower_bound = 0;
+  MPI_Count extent = 0;
+  MPI_Count data_offset = 0;
+  MPI_Count data_extent = 0;
+  PMPI_Type_size_x(type, &size);
+  PMPI_Type_get_extent_x(type, &lower_bound, &extent);
+  PMPI_Type_get_true_extent_x(type, &data_offset, &data_extent);
+  return {.struct_size = sizeof(openhcoll_datatype),
+          .size = size,
+          .extent = extent,
+          .data_offset = size != 0 ? data_offset : 0,
+          .data_extent = size != 0 ? data_extent : 0,
+          .host_type = as_pointer(type)};
+}
+
+/// A type without gaps may still list its bytes in another order. Packing numbered bytes shows it.
+bool packs_in_order(MPI_Datatype type, const openhcoll_datatype& layout) {
+  std::array<std::uint8_t, 256> numbered{};
+  std::array<std::uint8_t, 256> packed{};
+  if (layout.size > std::ssize(numbered)) return false;
+  std::iota(numbered.begin(), numbered.begin() + layout.size, 0);
+  const auto* element = reinterpret_cast<void*>(number_of(numbered.data()) - layout.data_offset);
+  int position = 0;
+  return PMPI_Pack(element, 1, type, packed.data(), packed.size(), &position, adapter.self) ==
+             MPI_SUCCESS &&
+         packed == numbered;
+}
+
+/// When in doubt, false: that only costs a copy.
+bool is_dense(MPI_Datatype type, const openhcoll_datatype& layout) {
+  if (layout.size != layout.data_extent) return false;
+  Recipe recipe(type);
+  if (layout.size == 0 || recipe.is_predefined()) return true;
+  if (recipe.combiner != MPI_COMBINER_CONTIGUOUS && recipe.combiner != MPI_COMBINER_DUP &&
+      recipe.combiner != MPI_COMBINER_RESIZED) {
+    return packs_in_order(type, layout);
+  }
+  recipe.read_contents();
+  const openhcoll_datatype inner = measure(recipe.inner);
+  const bool dense =
+      (inner.size == layout.size || inner.size == inner.extent) && is_dense(recipe.inner, inner);
+  if (!Recipe(recipe.inner).is_predefined()) PMPI_Type_free(&recipe.inner);
+  return dense;
+}
+
+std::unique_ptr<Datatype> describe(MPI_Datatype handle) {
+  auto type = std::make_unique<Datatype>(Datatype{measure(handle)});
+  type->layout.dense = is_dense(handle, type->layout) ? 1 : 0;
+  return type;
+}
+
+void allow(Datatype& type, openhcoll_element element, unsigned ops) {
+  type.layout.element = element;
+  type.ops = element != OPENHCOLL_OPAQUE ? ops : 0;
+}
+
+/// Sixteen bytes may be an x87 or an IEEE number, and each host has its own idea which of them a
+/// Fortran kind means. So those are the host's to reduce.
+void allow_fortran_kind(Datatype& type, int combiner) {
+  const std::int64_t size = type.layout.size;
+  if (combiner == MPI_COMBINER_F90_INTEGER) {
+    allow(type, signed_integers.for_size(size), arithmetic | bitwise);
+  } else if (combiner == MPI_COMBINER_F90_REAL && size <= 8) {
+    allow(type, reals.for_size(size), arithmetic);
+  } else if (combiner == MPI_COMBINER_F90_COMPLEX && size <= 16) {
+    allow(type, complexes.for_size(size), sums);
+  }
+}
+
+/// Null if this MPI lacks the type, or has it under another name already.
+Datatype* add_predefined(MPI_Datatype handle) {
+  if (handle == MPI_DATATYPE_NULL) return nullptr;
+  std::uint8_t slot = first_slot_for(handle);
+  for (; predefined[slot].type != nullptr; ++slot) {
+    if (predefined[slot].handle == handle) return nullptr;
+  }
+  Datatype* type = describe(handle).release();
+  predefined[slot] = {handle, type};
+  return type;
+}
+
+void add(std::initializer_list<MPI_Datatype> handles, Widths widths, unsigned ops) {
+  for (MPI_Datatype handle : handles) {
+    if (Datatype* type = add_predefined(handle)) {
+      allow(*type, widths.for_size(type->layout.size), ops);
+    }
+  }
+}
+
+void add(MPI_Datatype handle, openhcoll_element element, std::size_t bytes, unsigned ops) {
+  add({handle}, {element, static_cast<std::int64_t>(bytes), 1}, ops);
+}
+
+void add_c_types() {
+  constexpr unsigned integer_ops = arithmetic | logical | bitwise;
+  add({MPI_DOUBLE, MPI_FLOAT, MPI_LONG_DOUBLE}, reals, arithmetic);
+  add({MPI_INT, MPI_LONG, MPI_LONG_LONG, MPI_SHORT, MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INT16_T,
+       MPI_INT32_T, MPI_INT64_T},
+      signed_integers, integer_ops);
+  add({MPI_BYTE}, unsigned_integers, bitwise);
+  add({MPI_UNSIGNED, MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG, MPI_UNSIGNED_SHORT,
+       MPI_UNSIGNED_CHAR, MPI_UINT8_T, MPI_UINT16_T, MPI_UINT32_T, MPI_UINT64_T},
+      unsigned_integers, integer_ops);
+  // Not in the standard, but both families allow it and programs use it.
+  add({MPI_CHAR}, std::is_signed_v<char> ? signed_integers : unsigned_integers, integer_ops);
+  add({MPI_AINT, MPI_OFFSET, MPI_COUNT}, signed_integers, arithmetic | bitwise);
+  add({MPI_C_BOOL, MPI_CXX_BOOL}, unsigned_integers, logical);
+  add({MPI_C_FLOAT_COMPLEX, MPI_C_DOUBLE_COMPLEX, MPI_C_LONG_DOUBLE_COMPLEX, MPI_CXX_FLOAT_COMPLEX,
+       MPI_CXX_DOUBLE_COMPLEX, MPI_CXX_LONG_DOUBLE_COMPLEX},
+      complexes, sums);
+  add({MPI_PACKED, MPI_WCHAR}, unsigned_integers, 0);
+
+  add(MPI_SHORT_INT, OPENHCOLL_INT16_INT32, 6, locating);
+  add(MPI_2INT, OPENHCOLL_INT32_INT32, 8, locating);
+  add(MPI_LONG_INT, OPENHCOLL_INT64_INT32, 12, locating);
+  add(MPI_FLOAT_INT, OPENHCOLL_FLOAT_INT32, 8, locating);
+  add(MPI_DOUBLE_INT, OPENHCOLL_DOUBLE_INT32, 12, locating);
+  add(MPI_LONG_DOUBLE_INT, OPENHCOLL_LONG_DOUBLE_INT32, sizeof(long double) + 4, locating);
+}
+
+/// Open MPI defines the sized ones only where its Fortran compiler had them.
+void add_fortran_types() {
+  add({MPI_INTEGER}, signed_integers, arithmetic | bitwise);
+  add({MPI_REAL, MPI_DOUBLE_PRECISION}, {OPENHCOLL_FLOAT, 4, 2}, arithmetic);
+  add({MPI_COMPLEX, MPI_DOUBLE_COMPLEX}, {OPENHCOLL_FLOAT_COMPLEX, 8, 2}, sums);
+  add({MPI_LOGICAL}, signed_integers, logical);
+  add({MPI_CHARACTER}, unsigned_integers, 0);
+  add({MPI_2REAL, MPI_2DOUBLE_PRECISION}, real_pairs, locating);
+  add(MPI_2INTEGER, OPENHCOLL_INT32_INT32, 8, locating);
+#ifdef MPI_INTEGER8
+  add({MPI_INTEGER1, MPI_INTEGER2, MPI_INTEGER4, MPI_INTEGER8}, signed_integers,
+      arithmetic | bitwise);
+  add({MPI_REAL4, MPI_REAL8}, reals, arithmetic);
+  add({MPI_COMPLEX8, MPI_COMPLEX16}, complexes, sums);
+#endif
+#ifdef MPI_LOGICAL8
+  add({MPI_LOGICAL1, MPI_LOGICAL2, MPI_LOGICAL4, MPI_LOGICAL8}, signed_integers, logical);
+#endif
+#if defined(MPI_REAL16) && defined(MPI_COMPLEX32)
+  add(MPI_REAL16, OPENHCOLL_FLOAT128, 16, arithmetic);
+  add(MPI_COMPLEX32, OPENHCOLL_FLOAT128_COMPLEX, 32, sums);
+#endif
+}
+
+bool is_committed(MPI_Datatype type) {
+  char nothing = 0;
+  int position = 0;
+  return PMPI_Pack(&nothing, 0, type, &nothing, 0, &position, adapter.self) == MPI_SUCCESS;
+}
+
+int on_free(MPI_Datatype /*type*/, int /*key*/, void* value, void* /*state*/) {
+  delete static_cast<Datatype*>(value);
+  return MPI_SUCCESS;
+}
+
+}  // namespace
+
+void start() {
+  find_in_host("PMPI_Type_get_envelope_c", get_envelope_c);
+  find_in_host("PMPI_Type_get_contents_c", get_contents_c);
+  PMPI_Type_create_keyval(MPI_TYPE_NULL_COPY_FN, on_free, &key, nullptr);
+  add_c_types();
+  add_fortran_types();
+}
+
+const Datatype* look_up(MPI_Datatype type) {
+  if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return nullptr;
+  const auto lock = lock_if_concurrent(describing);
+  Datatype* known = nullptr;
+  int found = 0;
+  if (PMPI_Type_get_attr(type, key, &known, &found) != MPI_SUCCESS) return nullptr;
+  if (found != 0) return known;
+  if (!is_committed(type)) return nullptr;
+
+  known = describe(type).release();
+  const Recipe recipe(type);
+  known->derived = !recipe.is_predefined();
+  allow_fortran_kind(*known, recipe.combiner);
+  PMPI_Type_set_attr(type, key, known);
+  return known;
+}
+
+std::optional<openhcoll_op> look_up_op(MPI_Op op) {
+  // In the order of openhcoll_op.
+  static const std::array<MPI_Op, 12> builtin{MPI_SUM,  MPI_PROD, MPI_MIN,    MPI_MAX,
+                                              MPI_LAND, MPI_LOR,  MPI_LXOR,   MPI_BAND,
+                                              MPI_BOR,  MPI_BXOR, MPI_MINLOC, MPI_MAXLOC};
+  for (std::size_t i = 0; i < builtin.size(); ++i) {
+    if (op == builtin[i]) return static_cast<openhcoll_op>(i);
+  }
+  if (op == MPI_OP_NULL || op == MPI_REPLACE || op == MPI_NO_OP || op == MPI_Op{}) return {};
+  int commutes = 0;
+  if (PMPI_Op_commutative(op, &commutes) != MPI_SUCCESS) return {};
+  return commutes != 0 ? OPENHCOLL_HOST_OP_COMMUTATIVE : OPENHCOLL_HOST_OP_ORDERED;
+}
+
+}  // namespace openhcoll::pmpi::datatypes

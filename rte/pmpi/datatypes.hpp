@@ -1,0 +1,55 @@
+// MPI's datatypes and ops, in the runtime's terms.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "rte/pmpi/adapter.hpp"
+
+namespace openhcoll::pmpi {
+
+struct Datatype {
+  openhcoll_datatype layout{};
+  unsigned ops = 0;  // a bit for each predefined op that MPI allows on it
+  bool derived = false;
+
+  MPI_Datatype handle() const { return as_handle<MPI_Datatype>(layout.host_type); }
+  bool allows(openhcoll_op op) const { return (ops >> op & 1U) != 0; }
+};
+
+namespace datatypes {
+
+void start();
+
+/// Describes a type once, and keeps that in an attribute.
+const Datatype* look_up(MPI_Datatype type);
+
+/// A hash table of the predefined types that does not change after `start`.
+struct Predefined {
+  MPI_Datatype handle{};
+  const Datatype* type = nullptr;
+};
+inline constinit std::array<Predefined, 256> predefined;
+
+inline std::uint8_t first_slot_for(MPI_Datatype type) {
+  return (number_of(type) * 0x9e3779b97f4a7c15) >> 56;
+}
+
+/// Null for MPI_DATATYPE_NULL or a type that is not committed.
+inline const Datatype* find(MPI_Datatype type) {
+  for (std::uint8_t slot = first_slot_for(type); predefined[slot].type != nullptr; ++slot) {
+    if (predefined[slot].handle == type) return predefined[slot].type;
+  }
+  return look_up(type);
+}
+
+std::optional<openhcoll_op> look_up_op(MPI_Op op);
+
+/// Nothing for an op that no collective may use.
+inline std::optional<openhcoll_op> find_op(MPI_Op op) {
+  if (op == MPI_SUM) return OPENHCOLL_SUM;
+  return look_up_op(op);
+}
+
+}  // namespace datatypes
+}  // namespace openhcoll::pmpi

@@ -1,0 +1,183 @@
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "rte/pmpi/aliasing.hpp"
+#include "rte/pmpi/communicators.hpp"
+#include "rte/pmpi/datatypes.hpp"
+#include "rte/pmpi/lifetimes.hpp"
+
+namespace openhcoll::pmpi {
+
+/// An array with one entry per rank, on the stack unless there are many.
+template <typename T>
+class PerRank {
+ public:
+  T* sized(int ranks) {
+    if (ranks <= std::ssize(few_)) return few_.data();
+    many_ = std::make_unique<T[]>(ranks);
+    return many_.get();
+  }
+
+ private:
+  std::array<T, 32> few_;
+  std::unique_ptr<T[]> many_;
+};
+
+/// The arrays that one side of a v or w form points to.
+struct SideArrays {
+  PerRank<std::int64_t> counts;
+  PerRank<std::int64_t> displacements;
+  PerRank<const openhcoll_datatype*> types;
+};
+
+/// MPI's arguments on their way to becoming an openhcoll_collective. The runtime checks counts and
+/// ranks; this checks what only MPI knows about.
+class Draft {
+ public:
+  /// With `hold`, the derived types and the user's op are kept alive through it.
+  Draft(openhcoll_kind kind, const Communicator& comm, lifetimes::Hold* hold)
+      : comm_(comm), hold_(hold) {
+    // Field by field: zeroing the whole would cost a tenth of a short collective.
+    call.struct_size = sizeof call;
+    call.kind = kind;
+    call.root = 0;
+    call.in_place = 0;
+  }
+
+  openhcoll_collective call;
+
+  /// Why the call is the host's, or null.
+  const char* objection() const { return objection_; }
+
+  int rank() const { return comm_.rank; }
+  bool is_root(int root) {
+    call.root = root;
+    return root == comm_.rank;
+  }
+
+  /// Whether `address` is MPI_IN_PLACE, on the side where it may be.
+  bool in_place(const void* address) {
+    call.in_place = address == MPI_IN_PLACE ? 1 : 0;
+    return call.in_place != 0;
+  }
+
+  const Datatype* set(openhcoll_buffer& side, const void* address, std::int64_t count,
+                      MPI_Datatype handle) {
+    const Datatype* type = type_of(handle);
+    side.address = const_cast<void*>(address);
+    side.count = count;
+    side.type = type != nullptr ? &type->layout : nullptr;
+    check_address(address, count, type);
+    return type;
+  }
+
+  /// Displacements are in extents, or null where the blocks follow each other.
+  template <typename Count, typename Offset>
+  const Datatype* set(openhcoll_buffer& side, SideArrays& arrays, const void* address,
+                      const Count* counts, const Offset* displacements, MPI_Datatype handle) {
+    const Datatype* type = set(side, address, 0, handle);
+    if (type == nullptr) return nullptr;
+    side.counts = widened(arrays.counts, counts, 1);
+    side.displacements = widened(arrays.displacements, displacements, type->layout.extent);
+    for (int i = 0; address == nullptr && counts != nullptr && i < comm_.size; ++i) {
+      if (displacements != nullptr && displacements[i] == 0)
+        check_address(address, counts[i], type);
+    }
+    return type;
+  }
+
+  /// Displacements are in bytes.
+  template <typename Count, typename Offset>
+  void set(openhcoll_buffer& side, SideArrays& arrays, const void* address, const Count* counts,
+           const Offset* displacements, const MPI_Datatype* handles) {
+    if (counts == nullptr || handles == nullptr || address == MPI_IN_PLACE) return object(invalid);
+    side.address = const_cast<void*>(address);
+    side.counts = widened(arrays.counts, counts, 1);
+    side.displacements = widened(arrays.displacements, displacements, 1);
+    const openhcoll_datatype** types = arrays.types.sized(comm_.size);
+    for (int i = 0; i < comm_.size; ++i) {
+      // Programs leave the types of empty blocks null, and MPICH lets them.
+      const Datatype* type = type_of(counts[i] != 0 ? handles[i] : MPI_BYTE);
+      types[i] = type != nullptr ? &type->layout : nullptr;
+    }
+    side.types = types;
+  }
+
+  /// After `receive` has been set, with `type`. `count` is how many elements the input has at
+  /// least.
+  void set_reduction(const void* input, std::int64_t count, const Datatype* type, MPI_Op handle) {
+    call.send.address = const_cast<void*>(input);
+    if (!in_place(input)) check_address(input, count, type);
+    const std::optional<openhcoll_op> op = datatypes::find_op(handle);
+    if (!op || type == nullptr) return object(invalid);
+    call.op = *op;
+    call.host_op = as_pointer(handle);
+    if (*op >= OPENHCOLL_HOST_OP_COMMUTATIVE) {
+      if (hold_ != nullptr) hold_->add_op(handle);
+    } else if (!type->allows(*op)) {
+      object("op not defined on the datatype");
+    }
+  }
+
+  /// `own` and `other` are where this rank's own data lies on the two sides.
+  void check_aliasing(const void* own, const void* other, std::int64_t count) {
+    if (own == other && own != nullptr && host_refuses_aliased_buffers(call.kind, count))
+        [[unlikely]] {
+      object(invalid);
+    }
+  }
+
+  /// The same, for one side with a block per rank and one without.
+  void check_own_block(const openhcoll_buffer& own, const openhcoll_buffer& blocks) {
+    if (objection_ != nullptr || call.in_place != 0 || own.type != blocks.type) return;
+    const std::uintptr_t block =
+        number_of(blocks.address) + comm_.rank * blocks.count * blocks.type->extent;
+    check_aliasing(own.address, reinterpret_cast<void*>(block), own.count);
+  }
+
+  static constexpr const char* invalid = "invalid argument";
+  void object(const char* why) { objection_ = why; }
+
+ private:
+  const Datatype* type_of(MPI_Datatype handle) {
+    const Datatype* type = datatypes::find(handle);
+    if (type == nullptr) {
+      object(invalid);
+    } else if (hold_ != nullptr && type->derived) {
+      hold_->add_type(handle);
+    }
+    return type;
+  }
+
+  void check_address(const void* address, std::int64_t count, const Datatype* type) {
+    const bool at_null = address == nullptr && count > 0 && type != nullptr &&
+                         type->layout.size != 0 && type->layout.data_offset == 0;
+    if (at_null || address == MPI_IN_PLACE) [[unlikely]]
+      object(invalid);
+  }
+
+  template <typename Integer>
+  const std::int64_t* widened(PerRank<std::int64_t>& room, const Integer* values,
+                              std::int64_t factor) const {
+    if (values == nullptr) return nullptr;
+    std::int64_t* wide = room.sized(comm_.size);
+    for (int i = 0; i < comm_.size; ++i) wide[i] = values[i] * factor;
+    return wide;
+  }
+
+  const Communicator& comm_;
+  lifetimes::Hold* hold_;
+  const char* objection_ = nullptr;
+};
+
+/// For the v and w forms.
+struct DraftWithArrays : Draft {
+  using Draft::Draft;
+
+  SideArrays send_arrays;
+  SideArrays receive_arrays;
+};
+
+}  // namespace openhcoll::pmpi

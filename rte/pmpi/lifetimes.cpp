@@ -1,0 +1,88 @@
+#include "rte/pmpi/lifetimes.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+namespace openhcoll::pmpi::lifetimes {
+namespace {
+
+template <typename Handle>
+class Holds {
+ public:
+  int (*host_free)(Handle*) = nullptr;
+
+  void add(Handle handle) {
+    const auto lock = lock_if_concurrent(mutex_);
+    ++held_[handle].holders;
+  }
+
+  void release(Handle handle) {
+    auto lock = lock_if_concurrent(mutex_);
+    const auto entry = held_.find(handle);
+    if (--entry->second.holders != 0) return;
+    int frees = entry->second.frees_put_off;
+    held_.erase(entry);
+    lock = {};  // freeing runs the program's attribute callbacks
+    for (Handle copy = handle; frees-- != 0; copy = handle) host_free(&copy);
+  }
+
+  int free(Handle* handle, Handle null) {
+    if (handle != nullptr) {
+      const auto lock = lock_if_concurrent(mutex_);
+      if (const auto entry = held_.find(*handle); entry != held_.end()) {
+        ++entry->second.frees_put_off;
+        *handle = null;
+        return MPI_SUCCESS;
+      }
+    }
+    return host_free(handle);
+  }
+
+ private:
+  struct Entry {
+    int holders = 0;
+    int frees_put_off = 0;  // MPI_Type_get_contents can hand out a handle again
+  };
+
+  std::mutex mutex_;
+  std::unordered_map<Handle, Entry> held_;
+};
+
+// Never destroyed: a program may call MPI from its exit handlers.
+Holds<MPI_Datatype>& types = *new Holds<MPI_Datatype>;
+Holds<MPI_Op>& ops = *new Holds<MPI_Op>;
+
+int type_free(MPI_Datatype* type) { return types.free(type, MPI_DATATYPE_NULL); }
+int op_free(MPI_Op* op) { return ops.free(op, MPI_OP_NULL); }
+
+}  // namespace
+
+void start() {
+  intercept("MPI_Type_free", type_free, types.host_free);
+  intercept("MPI_Op_free", op_free, ops.host_free);
+}
+
+Hold::Hold(Hold&& other) noexcept { *this = std::move(other); }
+
+Hold& Hold::operator=(Hold&& other) noexcept {
+  std::swap(types_, other.types_);
+  std::swap(op_, other.op_);
+  return *this;
+}
+
+void Hold::add_type(MPI_Datatype type) {
+  types_.push_back(type);
+  types.add(type);
+}
+
+void Hold::add_op(MPI_Op op) {
+  op_ = op;
+  ops.add(op);
+}
+
+void Hold::release() {
+  for (MPI_Datatype type : types_) types.release(type);
+  if (op_) ops.release(*op_);
+}
+
+}  // namespace openhcoll::pmpi::lifetimes

@@ -1,0 +1,55 @@
+// Progress in both directions: the host's waits drive us, and ours drive the host.
+#include <atomic>
+
+#include "rte/pmpi/adapter.hpp"
+
+namespace openhcoll::pmpi {
+namespace {
+
+using OpalHook = int();
+int (*opal_register)(OpalHook*);
+int (*opal_unregister)(OpalHook*);
+void (*opal_progress)();
+
+// MPICH from 4.3 on. The names are looked up at run time, so its headers are not needed.
+using AsyncHook = int(void* thing);
+int (*async_start)(AsyncHook*, void* state, int stream);
+constexpr int default_stream = 0x3c000000;  // MPIX_STREAM_NULL
+constexpr int async_goes_on = 0;
+constexpr int async_is_done = 1;
+std::atomic<bool> registered;
+
+int drive_runtime() { return adapter.runtime != nullptr ? openhcoll_progress(adapter.runtime) : 0; }
+
+int drive_runtime_from_mpich(void* /*thing*/) {
+  if (!registered) return async_is_done;
+  drive_runtime();
+  return async_goes_on;
+}
+
+}  // namespace
+
+bool register_progress_hook() {
+  registered = true;
+  if (find_in_host("opal_progress_register", opal_register) &&
+      find_in_host("opal_progress_unregister", opal_unregister) &&
+      find_in_host("opal_progress", opal_progress)) {
+    return opal_register(drive_runtime) == 0;
+  }
+  return find_in_host("MPIX_Async_start", async_start) &&
+         async_start(drive_runtime_from_mpich, nullptr, default_stream) == MPI_SUCCESS;
+}
+
+void unregister_progress_hook() {
+  registered = false;
+  if (opal_unregister != nullptr) opal_unregister(drive_runtime);
+}
+
+void drive_host() {
+  if (opal_progress != nullptr) return opal_progress();
+  constexpr int tag_never_sent = 1;
+  int found = 0;
+  PMPI_Iprobe(0, tag_never_sent, adapter.self, &found, MPI_STATUS_IGNORE);
+}
+
+}  // namespace openhcoll::pmpi

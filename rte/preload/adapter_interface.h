@@ -1,0 +1,34 @@
+/* How the preloaded shim and the adapter that it loads find each other. */
+#ifndef OPENHCOLL_RTE_PRELOAD_ADAPTER_INTERFACE_H
+#define OPENHCOLL_RTE_PRELOAD_ADAPTER_INTERFACE_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef void (*openhcoll_any_function)(void);
+
+typedef struct openhcoll_shim {
+  /* The MPI library's own function, never one of the shim's; null if it has none. */
+  openhcoll_any_function (*find)(const char* name);
+  /* Sends the program's calls of `name` to `function`, if the shim has such an entry point. */
+  void (*redirect)(const char* name, openhcoll_any_function function);
+} openhcoll_shim;
+
+typedef struct openhcoll_adapter {
+  const char* name;
+  uint64_t (*handled_calls)(void);
+  const char* (*describe_job)(void);
+} openhcoll_adapter;
+
+/* Collective over the world, right after MPI_Init. Null if the runtime is switched off. */
+__attribute__((visibility("default"))) const openhcoll_adapter* openhcoll_adapter_attach(
+    const openhcoll_shim* shim);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

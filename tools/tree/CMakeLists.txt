@@ -1,0 +1,5 @@
+foreach(family IN LISTS OPENHCOLL_MPIS)
+  add_executable(hcoll-tree-${family} main.c)
+  target_link_libraries(hcoll-tree-${family} PRIVATE mpi_${family} ${CMAKE_DL_LIBS})
+  openhcoll_place(hcoll-tree-${family} libexec/openhcoll)
+endforeach()
