@@ -1,9 +1,53 @@
 openhcoll_add_unit_test(bench bench_test.cpp)
 target_link_libraries(bench_test PRIVATE tool_bench nlohmann_json::nlohmann_json)
 
+if(OPENHCOLL_MPIS)
+  add_test(NAME tools.launch
+           COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch_test.sh ${PROJECT_BINARY_DIR})
+  set(moved "${CMAKE_CURRENT_BINARY_DIR}/moved tree")
+  add_test(NAME tools.install_and_move
+           COMMAND sh -c [[rm -rf "$2" && "$0" --install "$1" --prefix first && mv first "$2"]]
+                   ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${moved})
+  set_tests_properties(tools.launch tools.install_and_move PROPERTIES LABELS tools TIMEOUT 60)
+  set_tests_properties(tools.install_and_move PROPERTIES FIXTURES_SETUP moved_tree)
+endif()
+
+set(bench ${PROJECT_BINARY_DIR}/bin/hcoll-bench)
+set(briefly --time 0.001)
+# The algorithms that MPICH 4.0.2 picks for these get the persistent forms wrong.
+set(working_host MPIR_CVAR_IGATHER_INTRA_ALGORITHM=tsp_tree
+  MPIR_CVAR_ISCATTER_INTRA_ALGORITHM=tsp_tree MPIR_CVAR_IALLGATHER_INTRA_ALGORITHM=sched_ring)
+
 foreach(family IN LISTS OPENHCOLL_MPIS)
   add_executable(conjugate_gradient-${family} ${PROJECT_SOURCE_DIR}/examples/conjugate_gradient.c)
   target_link_libraries(conjugate_gradient-${family} PRIVATE mpi_${family} m)
+  openhcoll_add_mpi_run(example_from_moved_tree FAMILY ${family} RANKS 2 BARE
+    COMMAND ${moved}/bin/hcoll-run $<TARGET_FILE:conjugate_gradient-${family}>
+    ENVIRONMENT HCOLL_VIRTUAL_NODES=2
+    OUTPUT_ONCE "Solved for 500 unknowns"
+    STATISTICS "nodes == 2" "collectives.allreduce.handled > 100")
+  openhcoll_add_mpi_run(bench.from_moved_tree FAMILY ${family} RANKS 2 BARE
+    COMMAND ${moved}/bin/hcoll-bench -c allreduce -s 8 --format json
+    OUTPUT_ONCE [["adapter": "pmpi"]] [["outcome": "handled"]])
+  set_tests_properties(mpi.${family}.example_from_moved_tree mpi.${family}.bench.from_moved_tree
+                       PROPERTIES FIXTURES_REQUIRED moved_tree)
+
+  openhcoll_add_mpi_run(bench.everything FAMILY ${family} RANKS 3 BARE LABELS sanitize
+    COMMAND ${bench} --forms all --sizes 9K ${briefly}
+    ENVIRONMENT HCOLL_VIRTUAL_NODES=2 ${working_host}
+    OUTPUT_ONCE "x over 51 cells" "Every result was right")
+  openhcoll_add_mpi_run(bench.left_to_host FAMILY ${family} RANKS 2
+    COMMAND ${bench} -c bcast,reduce -s 8 --type int32 --op band --format csv ${briefly}
+    ENVIRONMENT HCOLL_ENABLE_BCAST=0
+    OUTPUT_ONCE "bcast,blocking,8,left_to_host,," "reduce,blocking,8,handled,[0-9]")
+  openhcoll_add_mpi_run(bench.switched_off FAMILY ${family} RANKS 2 BARE
+    COMMAND ${bench} -c allreduce -s 8 --type float --op prod ${briefly}
+    ENVIRONMENT HCOLL_ENABLE=0
+    OUTPUT_ONCE "hcoll-bench: OpenHcoll is off" "1 cell left to the host"
+    NO_OUTPUT "Geometric mean")
+  openhcoll_add_mpi_run(bench.bad_option FAMILY ${family} RANKS 2 BARE FAILS
+    COMMAND ${bench} --sizes huge
+    OUTPUT_ONCE "--sizes: 'huge' is not a size")
 
   add_library(faulty_scan-${family} MODULE faulty_scan.c)
   target_link_libraries(faulty_scan-${family} PRIVATE mpi_${family})
