@@ -18,7 +18,7 @@ int class_of(int error) {
 
 /// Gives the world an error handler that records the classes it is called with.
 class Errors : public ::testing::Test {
- protected:
+ public:
   Errors() {
     MPI_Errhandler handler = MPI_ERRHANDLER_NULL;
     MPI_Comm_create_errhandler(record, &handler);
