@@ -56,7 +56,8 @@ function(openhcoll_add_mpi_run name)
   set(folder ${PROJECT_BINARY_DIR}/tests/runs/${test})
   set(description "")
   foreach(field IN LISTS lists ITEMS BARE_COMMAND FAILS TIMEOUT REPEATS AS_BARE)
-    string(APPEND description "set(run_${field} [==[${run_${field}}]==])\n")
+    # CMake drops a newline that opens a bracket argument: this one, and not one of the value.
+    string(APPEND description "set(run_${field} [==[\n${run_${field}}]==])\n")
   endforeach()
   file(GENERATE OUTPUT ${folder}/run.cmake CONTENT "${description}")
 

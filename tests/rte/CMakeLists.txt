@@ -18,6 +18,7 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
   add_executable(mpi_test_${family}
     communicators_test.cpp differential_test.cpp limits_test.cpp progress_test.cpp requests_test.cpp)
   target_link_libraries(mpi_test_${family} PRIVATE rte_common_tests rte_support_${family})
+  add_dependencies(mpi_test_${family} hcoll-run openhcoll-preload)
 
   add_executable(every_collective_${family} programs/every_collective.cpp)
   target_link_libraries(every_collective_${family} PRIVATE rte_support_${family})

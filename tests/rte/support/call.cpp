@@ -154,7 +154,9 @@ std::string Call::run() {
 std::string Call::run_on_host() {
   Arguments blocking = arguments_;
   blocking.form = OPENHCOLL_BLOCKING;
+  const std::uint64_t before = handled_calls();
   if (invoke(Entry::host, blocking, nullptr) != MPI_SUCCESS) noted_ += "the host failed; ";
+  if (handled_calls() != before) noted_ += "the PMPI_ call did not reach the host; ";
   return mistakes();
 }
 
