@@ -19,6 +19,10 @@ constexpr int async_goes_on = 0;
 constexpr int async_is_done = 1;
 std::atomic<bool> registered;
 
+// A private copy of the world to probe: MPICH answers a probe on a communicator of one without
+// making any progress.
+MPI_Comm probed{};
+
 int drive_runtime() { return adapter.runtime != nullptr ? openhcoll_progress(adapter.runtime) : 0; }
 
 int drive_runtime_from_mpich(void* /*thing*/) {
@@ -36,6 +40,7 @@ bool register_progress_hook() {
       find_in_host("opal_progress", opal_progress)) {
     return opal_register(drive_runtime) == 0;
   }
+  PMPI_Comm_dup(MPI_COMM_WORLD, &probed);
   return find_in_host("MPIX_Async_start", async_start) &&
          async_start(drive_runtime_from_mpich, nullptr, default_stream) == MPI_SUCCESS;
 }
@@ -43,13 +48,14 @@ bool register_progress_hook() {
 void unregister_progress_hook() {
   registered = false;
   if (opal_unregister != nullptr) opal_unregister(drive_runtime);
+  if (opal_progress == nullptr) PMPI_Comm_free(&probed);
 }
 
 void drive_host() {
   if (opal_progress != nullptr) return opal_progress();
   constexpr int tag_never_sent = 1;
   int found = 0;
-  PMPI_Iprobe(0, tag_never_sent, adapter.self, &found, MPI_STATUS_IGNORE);
+  PMPI_Iprobe(0, tag_never_sent, probed, &found, MPI_STATUS_IGNORE);
 }
 
 }  // namespace openhcoll::pmpi
