@@ -10,6 +10,8 @@ namespace {
 
 int key = MPI_KEYVAL_INVALID;
 constinit Communicator self;
+/// Open MPI 4 copies attributes in MPI_Comm_create_group too, which makes no duplicate.
+constinit thread_local bool among_members_only = false;
 
 void describe(Communicator& communicator, MPI_Comm comm) {
   communicator.handle = comm;
@@ -37,7 +39,7 @@ Communicator* attach(MPI_Comm comm, const openhcoll_identity* identity) {
 int on_duplicate(MPI_Comm /*parent*/, int /*key*/, void* /*state*/, void* value, void* copy,
                  int* copied) {
   const auto& parent = *static_cast<Communicator*>(value);
-  *copied = adapter.runtime != nullptr && parent.context != nullptr ? 1 : 0;
+  *copied = adapter.runtime != nullptr && parent.context != nullptr && !among_members_only ? 1 : 0;
   if (*copied == 0) return MPI_SUCCESS;
   auto* twin = new Communicator{MPI_COMM_NULL, nullptr, parent.size, parent.rank};
   openhcoll_context_duplicate(parent.context, twin, &twin->context);
@@ -80,7 +82,9 @@ struct Constructor<callers, Mark, int(First, Rest...)> {
   static inline int (*hosts)(First, Rest...);
 
   static int ours(First first, Rest... rest) {
+    among_members_only = callers == Callers::members_only;
     const int error = hosts(first, rest...);
+    among_members_only = false;
     if (error != MPI_SUCCESS || adapter.runtime == nullptr) return error;
     const MPI_Comm created = *std::get<sizeof...(Rest) - 1>(std::tuple(rest...));
     if constexpr (callers == Callers::whole_parent) {

@@ -84,8 +84,11 @@ TEST(Communicators, FromGroups) {
     MPI_Comm_create(MPI_COMM_WORLD, group, &comm);
     try_out_and_free(comm);
     if (world_rank() != left_out) {
-      MPI_Comm_create_group(MPI_COMM_WORLD, group, 5, &comm);
-      try_out_and_free(comm);
+      // Fortran bindings call the second.
+      for (const auto create : {MPI_Comm_create_group, PMPI_Comm_create_group}) {
+        create(MPI_COMM_WORLD, group, 5, &comm);
+        try_out_and_free(comm);
+      }
     }
     MPI_Group_free(&group);
   }
