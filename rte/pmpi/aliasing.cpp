@@ -35,8 +35,16 @@ int try_aliased(openhcoll_kind kind, int count) {
 bool host_refuses_aliased_buffers(openhcoll_kind kind, std::int64_t count) {
   static std::mutex one_collective_at_a_time;
   const auto lock = lock_if_concurrent(one_collective_at_a_time);
-  // Open MPI lets an allreduce of one element pass.
-  return count > 0 && try_aliased(kind, count == 1 ? 1 : 2) != MPI_SUCCESS;
+  if (count <= 0) return false;
+  // Open MPI raises this error on the world, whatever the communicator.
+  MPI_Errhandler programs = MPI_ERRHANDLER_NULL;
+  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs);
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  // It also lets an allreduce of one element pass.
+  const bool refused = try_aliased(kind, count == 1 ? 1 : 2) != MPI_SUCCESS;
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs);
+  PMPI_Errhandler_free(&programs);
+  return refused;
 }
 
 }  // namespace openhcoll::pmpi
