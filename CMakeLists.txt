@@ -7,6 +7,7 @@ option(OPENHCOLL_WERROR "Treat compiler warnings as errors" OFF)
 set(OPENHCOLL_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/Toolchain.cmake)
+include(cmake/BuildTime.cmake)
 include(cmake/Layout.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/HostMpis.cmake)
@@ -26,3 +27,5 @@ if(OPENHCOLL_TESTS)
   enable_testing()
   add_subdirectory(tests)
 endif()
+
+openhcoll_precompile_in(${PROJECT_SOURCE_DIR})

@@ -2,7 +2,6 @@
 
 #include <sched.h>
 
-#include <algorithm>
 #include <chrono>
 
 namespace openhcoll {
@@ -10,23 +9,29 @@ namespace {
 
 /// Longer than a yield that finds nobody else to run, shorter than two context switches.
 constexpr std::chrono::nanoseconds longest_idle_yield{2500};
-// One slow yield may be an interrupt; several close together are another process.
-constexpr int suspicion_per_slow_yield = 4;
-constexpr int suspicion_of_sharing = 8;
-constexpr int most_suspicion = 32;
+constexpr std::chrono::microseconds shortest_time_slice{700};
+constexpr std::int64_t spins_factor_beside_strangers = 16;
+
+/// One slow yield may be an interrupt. Two or three close together are another process.
+bool is_frequent(std::atomic<int>& average, bool happened) {
+  const int before = average.load(std::memory_order_relaxed);
+  const int after = before - (before + 7) / 8 + (happened ? 32 : 0);
+  average.store(after, std::memory_order_relaxed);
+  return after > 48;
+}
 
 }  // namespace
 
 void Backoff::yield() {
   const auto before = std::chrono::steady_clock::now();
   sched_yield();
-  const bool slow = std::chrono::steady_clock::now() - before > longest_idle_yield;
+  const auto took = std::chrono::steady_clock::now() - before;
 
-  const int suspicion = std::clamp(
-      suspicion_.load(std::memory_order_relaxed) + (slow ? suspicion_per_slow_yield : -1), 0,
-      most_suspicion);
-  suspicion_.store(suspicion, std::memory_order_relaxed);
-  spins_.store(suspicion >= suspicion_of_sharing ? 0 : most_spins_, std::memory_order_relaxed);
+  const bool strangers = is_frequent(strangers_seen_, took >= shortest_time_slice);
+  const bool ranks = is_frequent(ranks_seen_, took > longest_idle_yield);
+  std::int64_t spins = ranks ? 0 : usual_spins_;
+  if (strangers) spins = usual_spins_ * spins_factor_beside_strangers;
+  spins_.store(spins, std::memory_order_relaxed);
 }
 
 }  // namespace openhcoll

@@ -7,12 +7,14 @@ namespace openhcoll {
 
 /// How a waiter spends a round in which nothing happened: it spins at first, then yields its core.
 ///
-/// Ranks can share a core without any count showing it, and then each spin delays the very peer
-/// that is awaited. A yield that takes long gives that away, so waiters stop spinning until yields
-/// come straight back again.
+/// No count shows who else wants the core, but the time that a yield takes does:
+///
+///   it comes straight back   nobody: spin as configured
+///   microseconds             other ranks, which yield too: each spin delays them, so do not spin
+///   a whole time slice       a busy stranger, who gains a slice from each yield: spin much longer
 class Backoff {
  public:
-  explicit Backoff(int spins) : most_spins_(spins), spins_(spins) {}
+  explicit Backoff(int spins) : usual_spins_(spins), spins_(spins) {}
 
   /// `round` counts from 0 since something last happened. True if it yielded.
   bool pause(std::uint64_t round) {
@@ -35,9 +37,11 @@ class Backoff {
 
   void yield();
 
-  int most_spins_;
-  std::atomic<int> spins_;
-  std::atomic<int> suspicion_{0};
+  int usual_spins_;
+  std::atomic<std::int64_t> spins_;
+  // Moving averages, in 256ths, of how many yields ran another rank, or a stranger.
+  std::atomic<int> ranks_seen_{0};
+  std::atomic<int> strangers_seen_{0};
 };
 
 }  // namespace openhcoll
