@@ -3,7 +3,8 @@
 #   openhcoll_add_mpi_run(<name> FAMILY <family> RANKS <n> COMMAND <program> [<argument>...] ...)
 #
 #   ENVIRONMENT <NAME=value>...  for every rank; other HCOLL_* variables are cleared
-#   LABELS <label>...            "sanitize" to repeat it under the sanitizers, "large" if it is costly
+#   LABELS <label>...            "sanitize" to repeat it under the sanitizers; "large" if it is so
+#                                costly that only `ctest -C large` should run it
 #   TIMEOUT <seconds>            120 by default
 #   BARE                         launch the command itself, not hcoll-run
 #   FAILS                        the job must exit with an error, in time
@@ -61,7 +62,11 @@ function(openhcoll_add_mpi_run name)
   endforeach()
   file(GENERATE OUTPUT ${folder}/run.cmake CONTENT "${description}")
 
-  add_test(NAME ${test} WORKING_DIRECTORY ${folder}
+  set(only_on_request "")
+  if("large" IN_LIST run_LABELS)
+    set(only_on_request CONFIGURATIONS large)
+  endif()
+  add_test(NAME ${test} ${only_on_request} WORKING_DIRECTORY ${folder}
            COMMAND ${CMAKE_COMMAND} -P ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/mpi_launch.cmake)
   math(EXPR last_resort "${run_TIMEOUT} * 2 + 30")
   set(labels mpi ${run_FAMILY} ${run_LABELS})

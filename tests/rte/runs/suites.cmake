@@ -2,19 +2,22 @@
 
 # SUITES are GoogleTest suites. Unless SOME_TO_HOST is given, no call may be left to the host.
 function(add_suites name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "TCP;SOME_TO_HOST" "RANKS;NODES;PLACEMENT"
-                        "SUITES;ARGUMENTS;ENVIRONMENT;STATISTICS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TCP;SOME_TO_HOST" "RANKS;NODES;PLACEMENT;TIMEOUT;REPEATS"
+                        "SUITES;ARGUMENTS;ENVIRONMENT;STATISTICS;LABELS")
   list(JOIN arg_SUITES ".*:" filter)
+  list(TRANSFORM arg_SUITES REPLACE ".+" "tests? from \\0\n" OUTPUT_VARIABLE each_suite_ran)
   if(NOT arg_NODES)
     set(arg_NODES 1)
-  elseif(NOT arg_PLACEMENT)
+  endif()
+  if(NOT arg_PLACEMENT)
     set(arg_PLACEMENT ${arg_NODES})
   endif()
-  if(arg_PLACEMENT)
+  if(arg_NODES GREATER 1)
     list(APPEND arg_ENVIRONMENT HCOLL_VIRTUAL_NODES=${arg_PLACEMENT})
     list(APPEND arg_STATISTICS "transports.ucx == true")
   endif()
-  if(arg_RANKS GREATER arg_NODES)
+  # The statistics are rank 0's, which needs no shared memory if it has a node to itself.
+  if(arg_RANKS GREATER arg_NODES AND (arg_PLACEMENT MATCHES ",0" OR NOT arg_PLACEMENT MATCHES ","))
     list(APPEND arg_STATISTICS "transports.shared_memory == true")
   endif()
   if(arg_TCP)
@@ -29,7 +32,8 @@ function(add_suites name)
     COMMAND $<TARGET_FILE:mpi_test_${family}> --gtest_filter=${filter}.* ${arg_ARGUMENTS}
     ENVIRONMENT ${arg_ENVIRONMENT}
     STATISTICS "nodes == ${arg_NODES}" "adapter == pmpi" ${arg_STATISTICS}
-    NO_OUTPUT "UCX +(WARN|ERROR)")
+    OUTPUT ${each_suite_ran} NO_OUTPUT "UCX +(WARN|ERROR)"
+    LABELS ${arg_LABELS} TIMEOUT ${arg_TIMEOUT} REPEATS ${arg_REPEATS})
 endfunction()
 
 set(sweeps Collectives FewElements OperandOrder)
