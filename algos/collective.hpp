@@ -39,7 +39,7 @@ enum class Family {
 enum class BlockSizes {
   equal,
   known,     // they differ, and every rank knows them all
-  pairwise,  // only the two ends of a block know its size
+  pairwise,  // only its sender knows a block's size; the receiver knows it, or a larger one
 };
 
 struct KindFacts {

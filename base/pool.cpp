@@ -24,17 +24,19 @@ struct FreeBlock {
 struct Shelves {
   std::array<FreeBlock*, 24> first;
   std::size_t kept_bytes;
+  bool emptied_at_exit;  // if not, nothing may be kept
 };
 
 // Plain data, so that using it costs no initialisation check.
 constinit thread_local Shelves shelves{};
 
 struct EmptyShelvesAtThreadExit {
+  EmptyShelvesAtThreadExit() { shelves.emptied_at_exit = true; }
   ~EmptyShelvesAtThreadExit() {
     for (FreeBlock*& block : shelves.first) {
       while (block != nullptr) ::operator delete(std::exchange(block, block->next), alignment);
     }
-    shelves.kept_bytes = most_kept_per_thread;  // whatever comes back later is freed at once
+    shelves.emptied_at_exit = false;
   }
 };
 
@@ -62,7 +64,7 @@ void* take(std::size_t bytes) {
 
 void give_back(void* memory, std::size_t bytes) noexcept {
   Shelves& mine = shelves;
-  if (bytes > largest_kept || mine.kept_bytes >= most_kept_per_thread) {
+  if (bytes > largest_kept || mine.kept_bytes >= most_kept_per_thread || !mine.emptied_at_exit) {
     ::operator delete(memory, alignment);
     return;
   }

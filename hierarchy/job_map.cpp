@@ -1,7 +1,9 @@
 #include "hierarchy/job_map.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <set>
 #include <sstream>
 #include <unordered_map>
 
@@ -13,6 +15,14 @@ struct Machine {
   std::int64_t processes_placed = 0;
   int first_cpu = 0;
   int last_cpu = 0;
+  std::set<std::array<int, 3>> bindings;
+
+  /// An upper bound, and exact if any two bindings are the same or disjoint.
+  int cpus() const {
+    int sum = 0;
+    for (const auto& [first, last, count] : bindings) sum += count;
+    return std::min(sum, last_cpu - first_cpu + 1);
+  }
 };
 
 std::unordered_map<std::uint64_t, Machine> survey(std::span<const Place> places) {
@@ -21,6 +31,7 @@ std::unordered_map<std::uint64_t, Machine> survey(std::span<const Place> places)
     Machine& machine = machines[place.machine];
     const bool is_first = machine.processes++ == 0;
     machine.first_cpu = is_first ? place.first_cpu : std::min(machine.first_cpu, place.first_cpu);
+    machine.bindings.insert({place.first_cpu, place.last_cpu, place.cpu_count});
     machine.last_cpu = std::max(machine.last_cpu, place.last_cpu);
   }
   return machines;
@@ -64,8 +75,7 @@ std::vector<int> assign_nodes(std::span<const Place> places, int parts_per_machi
 
 bool cores_are_shared(std::span<const Place> places) {
   return std::ranges::any_of(survey(places), [](const auto& entry) {
-    const Machine& machine = entry.second;
-    return machine.processes > machine.last_cpu - machine.first_cpu + 1;
+    return entry.second.processes > entry.second.cpus();
   });
 }
 

@@ -10,7 +10,9 @@ namespace {
 /// Longer than a yield that finds nobody else to run, shorter than two context switches.
 constexpr std::chrono::nanoseconds longest_idle_yield{2500};
 constexpr std::chrono::microseconds shortest_time_slice{700};
-constexpr std::int64_t spins_factor_beside_strangers = 16;
+/// Far less than a time slice in all, or ranks that share a core would take each other for
+/// strangers.
+constexpr std::int64_t spins_factor_beside_strangers = 8;
 
 /// One slow yield may be an interrupt. Two or three close together are another process.
 bool is_frequent(std::atomic<int>& average, bool happened) {
@@ -23,6 +25,10 @@ bool is_frequent(std::atomic<int>& average, bool happened) {
 }  // namespace
 
 void Backoff::yield() {
+  if (usual_spins_ == 0) {
+    sched_yield();
+    return;
+  }
   const auto before = std::chrono::steady_clock::now();
   sched_yield();
   const auto took = std::chrono::steady_clock::now() - before;

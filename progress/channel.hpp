@@ -15,8 +15,8 @@ namespace openhcoll {
 ///     co_await sending;
 ///
 /// What an algorithm may assume:
-///  - Messages from one rank to another meet the receives in the order both were posted. Both sides
-///    name the same length, which may be 0. No rank sends to itself.
+///  - Messages from one rank to another meet the receives in the order both were posted. A message
+///    may be empty, or shorter than its receive. No rank sends to itself.
 ///  - A send may not complete until its receive is posted. A multicast may reach nobody, and hold
 ///    up the channel's later sends, until all of its receives are posted.
 ///  - A buffer belongs to its transfer until that completes. So two receives that combine into the

@@ -14,6 +14,7 @@ constexpr std::uint64_t rounds_per_host_turn = 32;
 
 Engine::Engine(Transports transports, Options options)
     : backoff_(options.spins), transports_(std::move(transports)), options_(std::move(options)) {
+  fegetmode(&floating_point_mode_);
   if (options_.helper_runs_operations || transports_.network) {
     helper_ = std::make_unique<HelperThread>([this] { return help(); });
   }
@@ -33,11 +34,13 @@ void Engine::receive(Transfer& transfer) {
 }
 
 void Engine::run(Operation& operation, Task task, Lock& held) {
+  if (transports_.network) fegetmode(&floating_point_mode_);
   operation.start(std::move(task));
   wait(operation, held);
 }
 
 void Engine::start(Operation& operation, Task task) {
+  fegetmode(&floating_point_mode_);
   operation.start(std::move(task));
   operation.advance();
   if (operation.done()) return;
@@ -64,10 +67,10 @@ void Engine::wait(Operation& operation, Lock& held) {
 }
 
 bool Engine::poll() {
-  ++polls_;
+  polled_ = true;
   bool moved = transports_.node && transports_.node->poll();
   if (transports_.network && (transports_.network->has_transfers() || always_polls_network_)) {
-    moved |= transports_.network->poll();
+    moved |= poll_network();
   }
   for (Operation* next = started_.front(); next != nullptr;) {
     Operation& operation = *std::exchange(next, next->next);
@@ -76,6 +79,11 @@ bool Engine::poll() {
     if (operation.done()) started_.remove(operation);
   }
   return moved;
+}
+
+bool Engine::poll_network() {
+  network_polled_ = true;
+  return transports_.network->poll();
 }
 
 bool Engine::try_poll() {
@@ -89,7 +97,7 @@ void Engine::attend_to_others(std::uint64_t round) {
   if (round % rounds_per_host_turn != rounds_per_host_turn - 1) return;
   drive_host();
   if (!transports_.network) return;
-  if (const Lock held(lock_, std::try_to_lock); held) transports_.network->poll();
+  if (const Lock held(lock_, std::try_to_lock); held) poll_network();
 }
 
 /// Even with no operation left, UCX may hold bytes that a peer waits for. They must not depend on
@@ -98,14 +106,11 @@ HelperThread::Found Engine::help() try {
   using enum HelperThread::Found;
   const Lock held(lock_, std::try_to_lock);
   if (!held) return nothing;
+  fesetmode(&floating_point_mode_);
   const bool has_operations = options_.helper_runs_operations && !started_.empty();
-  const bool others_poll = std::exchange(polls_seen_by_helper_, polls_) != polls_;
-  bool moved = false;
-  if (!others_poll) {
-    if (transports_.network) moved = transports_.network->poll();
-    if (has_operations) moved |= poll();
-    polls_seen_by_helper_ = polls_;
-  }
+  bool moved = transports_.network && !network_polled_ && poll_network();
+  if (has_operations && !polled_) moved |= poll();
+  polled_ = network_polled_ = false;
   if (moved) return movement;
   return has_operations ? pending_work : nothing;
 } catch (const std::exception& error) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cfenv>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -33,7 +34,7 @@ class Engine final : public Fabric, Pinned {
     /// The host has no progress hook, so started operations need the helper thread.
     bool helper_runs_operations = false;
     std::function<void()> drive_host;
-    /// For a failure on the helper thread. It does not return.
+    /// For a failure on the helper thread. It does not return, or enter the host.
     std::function<void(const std::string&)> give_up;
   };
   using Lock = std::unique_lock<SpinLock>;
@@ -75,6 +76,7 @@ class Engine final : public Fabric, Pinned {
   int peer_of(int process) const { return transports_.peer_of_process[process]; }
 
  private:
+  bool poll_network();
   void attend_to_others(std::uint64_t round);
   HelperThread::Found help();
 
@@ -84,8 +86,10 @@ class Engine final : public Fabric, Pinned {
   Options options_;
   Queue<Operation> started_;
   bool always_polls_network_ = false;
-  std::uint64_t polls_ = 0;
-  std::uint64_t polls_seen_by_helper_ = 0;
+  // Since the helper's last turn. It leaves alone what another thread is attending to.
+  bool polled_ = false;
+  bool network_polled_ = false;
+  femode_t floating_point_mode_{};        // the caller's, so that the helper rounds as it would
   std::unique_ptr<HelperThread> helper_;  // last, so that it stops first
 };
 

@@ -38,7 +38,7 @@ struct Transfer : Pooled {
 
   Pending* pending;
   Tag tag;
-  int peer;               // a process, by its rank in the world
+  int peer;               // a world rank; the engine renumbers it for shared memory
   Bytes data;             // a send only reads it
   std::size_t moved = 0;  // bytes sent or delivered so far
   Combine combine;

@@ -13,6 +13,7 @@ struct Greeting {
   std::uint64_t job;
   std::uint64_t settings_bytes;
   bool says_off;
+  bool vetoes;
 };
 
 struct Introduction {
@@ -47,11 +48,21 @@ std::optional<Agreement> agree(const Host& host) {
   if (host.rank() == 0 && !says_off) mine.read_tuning_file();
   std::string text = host.rank() == 0 ? mine.serialised() : "";
 
-  const std::vector greetings = host.allgather(Greeting{random_word(), text.size(), says_off});
+  const char* veto = host.table().veto;
+  const std::vector greetings =
+      host.allgather(Greeting{random_word(), text.size(), says_off, veto != nullptr});
   if (const int objector = first_with(greetings, &Greeting::says_off); objector >= 0) {
     if (host.rank() == objector && !std::ranges::all_of(greetings, &Greeting::says_off)) {
       say("HCOLL_ENABLE is off on rank " + std::to_string(objector) +
           " but not on all; the whole job runs without OpenHcoll");
+    }
+    return std::nullopt;
+  }
+
+  if (const int objector = first_with(greetings, &Greeting::vetoes); objector >= 0) {
+    if (host.rank() == objector) {
+      say("rank " + std::to_string(objector) + ": " + veto +
+          "; the whole job runs without OpenHcoll");
     }
     return std::nullopt;
   }
@@ -78,6 +89,7 @@ std::optional<Agreement> agree(const Host& host) {
   std::vector<std::string> warnings;
   agreement.settings = parse_settings(agreed, facts, warnings);
   if (host.rank() == 0) std::ranges::for_each(warnings, say);
+  built_in_rules();  // parsed now, not within the first collective
 
   if (!agreement.settings.enable.value_or(host.table().on_by_default != 0)) return std::nullopt;
   return agreement;

@@ -55,7 +55,7 @@ openhcoll_status make_request(openhcoll_context* context, const openhcoll_collec
     require(request != nullptr, "request is null");
     std::unique_ptr<Request> made = owner.make_request(checked(collective, "collective"), form);
     if (!made) return OPENHCOLL_DECLINED;
-    if (form == OPENHCOLL_NONBLOCKING) made->start(form);
+    if (form == OPENHCOLL_NONBLOCKING) made->start();
     *request = reinterpret_cast<openhcoll_request*>(made.release());
     return OPENHCOLL_OK;
   });
@@ -182,8 +182,9 @@ openhcoll_status openhcoll_prepare(openhcoll_context* context,
 
 openhcoll_status openhcoll_restart(openhcoll_request* request) {
   return guarded(unwrap(request), [](Request& prepared) {
+    require(prepared.form() == OPENHCOLL_PERSISTENT, "the request is not persistent");
     require(!prepared.active(), "the request is still active");
-    prepared.start(OPENHCOLL_PERSISTENT);
+    prepared.start();
   });
 }
 

@@ -1,5 +1,8 @@
 #include "runtime/arguments.hpp"
 
+#include <stdexcept>
+#include <string>
+
 #include "kernels/reduce.hpp"
 #include "runtime/datatype.hpp"
 
@@ -31,15 +34,20 @@ void check_buffer(const openhcoll_buffer& buffer, Kind kind, bool has_blocks, in
 }
 
 void check_op(const openhcoll_collective& collective, const openhcoll_host& host) {
-  require(static_cast<unsigned>(collective.op) <= OPENHCOLL_HOST_OP_ORDERED, "op is unknown");
-  if (collective.op >= OPENHCOLL_HOST_OP_COMMUTATIVE) {
+  if (collective.op == OPENHCOLL_HOST_OP_COMMUTATIVE ||
+      collective.op == OPENHCOLL_HOST_OP_ORDERED) {
     return require(host.reduce != nullptr, "op is the host's, and host.reduce is null");
   }
+  require(static_cast<unsigned>(collective.op) < builtin_op_count, "op is unknown");
   require(builtin_reduction(collective.op, *collective.receive.type) != nullptr,
           "op is not defined on the datatype's element");
 }
 
 }  // namespace
+
+void complain(const char* subject, const char* complaint) {
+  throw std::invalid_argument(std::string(subject) + complaint);
+}
 
 Sides sides_of(const openhcoll_collective& collective, int rank) {
   const bool separate = collective.in_place == 0;

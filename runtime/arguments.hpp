@@ -3,25 +3,21 @@
 
 #include <openhcoll/openhcoll.h>
 
-#include <stdexcept>
-#include <string>
-
 #include "algos/collective.hpp"
 
 namespace openhcoll {
 
+[[noreturn, gnu::cold]] void complain(const char* subject, const char* complaint = "");
+
 inline void require(bool condition, const char* complaint) {
-  if (!condition) [[unlikely]]
-    throw std::invalid_argument(complaint);
+  if (!condition) complain(complaint);
 }
 
 /// A struct of the API. When one grows, this is where a shorter one from an older caller is padded.
 template <typename Struct>
 const Struct& checked(const Struct* given, const char* name) {
-  if (given == nullptr) throw std::invalid_argument(name + std::string(" is null"));
-  if (given->struct_size < sizeof(Struct)) {
-    throw std::invalid_argument(name + std::string(".struct_size is too small"));
-  }
+  if (given == nullptr) complain(name, " is null");
+  if (given->struct_size < sizeof(Struct)) complain(name, ".struct_size is too small");
   return *given;
 }
 

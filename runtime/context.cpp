@@ -37,7 +37,7 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
   held.unlock();
 
   const auto run_part = [&](const openhcoll_collective& part) {
-    return Request(runtime_, group_, take_tag(), part, choice).run();
+    return Request(runtime_, group_, take_tag(), part, choice, OPENHCOLL_BLOCKING).run();
   };
   if (!runs_in_windows(collective.kind, bytes)) return run_part(collective);
   openhcoll_status outcome = OPENHCOLL_OK;
@@ -55,7 +55,7 @@ std::unique_ptr<Request> Context::make_request(const openhcoll_collective& colle
   const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
   if (form == OPENHCOLL_PERSISTENT) ++choice.counter->calls[form];
   held.unlock();
-  return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice);
+  return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice, form);
 }
 
 bool Context::admit(const openhcoll_collective& collective, Form form) {

@@ -6,7 +6,6 @@
 
 #include "runtime/request.hpp"
 #include "runtime/runtime.hpp"
-#include "runtime/shortcut.hpp"
 
 namespace openhcoll {
 
@@ -34,10 +33,10 @@ class Context : Pinned {
   std::unique_ptr<Context> duplicate(void* handle);
 
   openhcoll_status run(const openhcoll_collective& collective) {
-    if (static_cast<unsigned>(collective.kind) < kind_count && runtime_.active_requests == 0) {
+    if (static_cast<unsigned>(collective.kind) < kind_count) {
       const PlanBook::Shortcut& open = (*shortcuts_)[collective.kind];
-      if (open.byte_limit != 0 &&
-          shortcut::try_run(*direct_, upcoming_tag_, collective, open.byte_limit)) {
+      if (open.route != nullptr && runtime_.active_requests == 0 &&
+          open.route(*direct_, upcoming_tag_, collective, open.byte_limit)) {
         ++*open.calls;
         take_tag();
         return direct_->take_truncation() ? OPENHCOLL_TRUNCATED : OPENHCOLL_OK;

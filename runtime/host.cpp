@@ -55,9 +55,9 @@ void Host::reduce(const std::byte* left, std::byte* right, std::int64_t count, v
   check(table_.reduce(table_.state, left, right, count, type, op), "reduce");
 }
 
-void Host::give_up(const std::string& why) const {
+void Host::give_up(const std::string& why, Thread thread) const {
   say("rank " + std::to_string(rank()) + " ends the job: " + why);
-  if (table_.abort != nullptr) table_.abort(table_.state);
+  if (thread == Thread::hosts && table_.abort != nullptr) table_.abort(table_.state);
   std::abort();
 }
 

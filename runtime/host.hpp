@@ -47,7 +47,8 @@ class Host {
               void* op) const;
 
   /// A collective that has begun cannot be handed back, so a failure within one ends the job.
-  [[noreturn]] void give_up(const std::string& why) const;
+  enum class Thread { hosts, ours };
+  [[noreturn]] void give_up(const std::string& why, Thread thread = Thread::hosts) const;
 
  private:
   openhcoll_host table_;

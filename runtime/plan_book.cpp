@@ -34,6 +34,7 @@ void PlanBook::open_shortcut(Kind kind) {
   std::size_t most_bytes = node::Direct::longest_message;
   if (chosen_by_size) most_bytes = std::min(most_bytes, shortest.most_bytes);
   if (choice.parameters.segment != 0) most_bytes = std::min(most_bytes, choice.parameters.segment);
+  shortcuts_[kind].route = shortcut_route_for(kind);
   shortcuts_[kind].byte_limit = most_bytes + 1;
 }
 

@@ -6,6 +6,7 @@
 #include "algos/plan.hpp"
 #include "base/pinned.hpp"
 #include "runtime/selection/selector.hpp"
+#include "runtime/shortcut.hpp"
 #include "runtime/statistics.hpp"
 
 namespace openhcoll {
@@ -22,6 +23,7 @@ class PlanBook : Pinned {
 
   /// The calls that the direct path may take: those below `byte_limit`, with a built-in op.
   struct Shortcut {
+    ShortcutRoute route = nullptr;
     std::size_t byte_limit = 0;
     std::uint64_t* calls = nullptr;
   };

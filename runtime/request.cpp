@@ -15,12 +15,13 @@ bool moves_nothing(Kind kind, const Call& call, int ranks) {
 }  // namespace
 
 Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
-                 const openhcoll_collective& collective, const PlanBook::Entry& choice)
+                 const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form)
     : runtime_(runtime),
       group_(std::move(group)),
       choice_(choice),
       staging_(runtime.host(), collective, group_->layout.size(), group_->layout.rank()),
       operation_(runtime.engine(), tag),
+      form_(form),
       moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())) {
   staging_.call().patterns = &group_->patterns;
 }
@@ -40,10 +41,10 @@ openhcoll_status Request::run() {
 
 // Packing and unpacking enter the host, so they happen here and in `conclude`, on the caller's
 // thread. Whatever a peer waits for in between can run on any thread.
-void Request::start(Form form) {
+void Request::start() {
   staging_.pack();
   const Engine::Lock held = runtime_.engine().lock();
-  ++choice_.counter->calls[form];
+  ++choice_.counter->calls[form_];
   ++runtime_.active_requests;
   active_ = true;
   runtime_.engine().start(operation_, task());

@@ -15,16 +15,17 @@ class Runtime;
 class Request : public Pooled, Pinned {
  public:
   Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
-          const openhcoll_collective& collective, const PlanBook::Entry& choice);
+          const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form);
 
   Runtime& runtime() const { return runtime_; }
   bool active() const { return active_; }
+  Form form() const { return form_; }
 
   /// To the end, on this thread alone.
   openhcoll_status run();
 
-  /// In the background, counted as a call of `form`.
-  void start(Form form);
+  /// In the background.
+  void start();
   openhcoll_status peek();
   openhcoll_status test();
   openhcoll_status wait();
@@ -39,6 +40,7 @@ class Request : public Pooled, Pinned {
   const PlanBook::Entry& choice_;
   Staging staging_;
   Operation operation_;
+  Form form_;
   bool moves_nothing_;
   bool active_ = false;
   openhcoll_status outcome_ = OPENHCOLL_OK;

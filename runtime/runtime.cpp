@@ -47,10 +47,11 @@ Runtime::Runtime(Host host, const Agreement& agreement)
               .ucx = wiring.transports.network != nullptr};
   engine_ = std::make_unique<Engine>(
       std::move(wiring.transports),
-      Engine::Options{.spins = settings_.spins_before_yield,
-                      .helper_runs_operations = host_.table().drives_runtime == 0,
-                      .drive_host = [this] { host_.progress(); },
-                      .give_up = [this](const std::string& why) { host_.give_up(why); }});
+      Engine::Options{
+          .spins = conditions_.shared_cores ? 0 : settings_.spins_before_yield,
+          .helper_runs_operations = host_.table().drives_runtime == 0,
+          .drive_host = [this] { host_.progress(); },
+          .give_up = [this](const std::string& why) { host_.give_up(why, Host::Thread::ours); }});
 
   const Tag identity = Tag{agreement.job, 0}.descendant();
   world_ = &adopt(

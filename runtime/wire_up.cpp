@@ -168,7 +168,10 @@ class WireUp {
   }
 
   void connect_network() {
-    const ucx::Worker::Options options{usable_devices(), settings_.rendezvous_threshold};
+    const std::vector sets_segments =
+        host_.allgather(static_cast<char>(ucx::Worker::user_has_set_tcp_segments()));
+    const ucx::Worker::Options options{usable_devices(), settings_.rendezvous_threshold,
+                                       std::ranges::count(sets_segments, 1) == 0};
     Attempt attempt(host_, world_);
     std::unique_ptr<ucx::Worker> worker;
     std::vector<std::byte> address;

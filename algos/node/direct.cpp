@@ -24,6 +24,13 @@ Direct::Direct(Engine& engine, const Layout& layout)
   for (int to = next_after(rank_); to != rank_; to = next_after(to)) others_.push_back(peers_[to]);
 }
 
+const shm::Cell* Direct::await_cell(const shm::Transport::Source& from) {
+  for (std::uint64_t round = 0; !from.inbox.holds_any(); engine_->idle(round++)) {
+    if (const shm::Cell* cell = from.ring.peek()) return cell;
+  }
+  return nullptr;
+}
+
 void Direct::receive_through_engine(int peer, Tag tag, Bytes into, Combine combine) {
   const auto from = static_cast<int>(std::ranges::find(peers_, peer) - peers_.begin());
   Operation operation(*engine_, tag);

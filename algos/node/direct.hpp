@@ -15,6 +15,8 @@ namespace openhcoll::node {
 /// For a group that shares memory, in a process that has no other operation under way.
 ///
 /// A collective returns false, having done nothing, if it could not send without waiting.
+/// Multicasts are received in ascending rank order: a peer's may wait until all readers have come
+/// to it.
 class Direct {
  public:
   /// Longer messages gain more from being written and read in pieces than they lose to a coroutine.
@@ -30,7 +32,9 @@ class Direct {
 
   bool barrier(Tag tag) {
     if (!send(others_, tag, {})) return false;
-    for (const int peer : others_) receive(peer, tag, {});
+    for (int from = 0; from < size_; ++from) {
+      if (from != rank_) receive(peers_[from], tag, {});
+    }
     return true;
   }
 
@@ -108,17 +112,15 @@ class Direct {
 
   Peers only(int rank) const { return {&peers_[rank], 1}; }
 
-  [[gnu::always_inline]] bool send(Peers to, Tag tag, ConstBytes message) {
-    if (!outbox_->has_room(to, message.size()) || outbox_->any_congested(to)) return false;
+  bool send(Peers to, Tag tag, ConstBytes message) {
+    if (!outbox_->takes_unasked(to, message.size())) return false;
     outbox_->post(to, tag, shm::Signal::last_piece, message);
     return true;
   }
 
   template <typename BlockFor>
   bool deal(Tag tag, BlockFor block_for, std::size_t longest) {
-    if (!outbox_->has_room(others_, longest, others_.size()) || outbox_->any_congested(others_)) {
-      return false;
-    }
+    if (!outbox_->takes_unasked(others_, longest, others_.size())) return false;
     for (int to = next_after(rank_); to != rank_; to = next_after(to)) {
       const ConstBytes block = block_for(to);
       if (!block.empty()) outbox_->post(only(to), tag, shm::Signal::last_piece, block, longest);
@@ -127,12 +129,10 @@ class Direct {
   }
   int next_after(int rank) const { return rank + 1 == size_ ? 0 : rank + 1; }
 
-  [[gnu::always_inline]] void receive(int peer, Tag tag, Bytes into, Combine combine = {}) {
+  void receive(int peer, Tag tag, Bytes into, Combine combine = {}) {
     shm::Transport::Source& from = transport_->source(peer);
-    const shm::Cell* cell = nullptr;
-    for (std::uint64_t round = 0; !from.inbox.holds_any(); engine_->idle(round++)) {
-      if ((cell = from.ring.peek()) != nullptr) break;
-    }
+    const shm::Cell* cell = from.inbox.holds_any() ? nullptr : from.ring.peek_patiently();
+    if (cell == nullptr) cell = await_cell(from);
     const shm::Label whole(shm::Signal::last_piece, into.size());
     if (cell == nullptr || cell->tag != tag || cell->label != whole) [[unlikely]] {
       return receive_through_engine(peer, tag, into, combine);
@@ -145,6 +145,8 @@ class Direct {
     from.ring.consume();
   }
 
+  /// Null if the peer's messages are no longer all in its ring.
+  const shm::Cell* await_cell(const shm::Transport::Source& from);
   /// For when something else comes first, or the message comes in pieces.
   void receive_through_engine(int peer, Tag tag, Bytes into, Combine combine);
 
@@ -157,8 +159,7 @@ class Direct {
   }
 
   // As in algos/fold.hpp.
-  [[gnu::always_inline]] void fold_around_own(Tag tag, const std::byte* own, Bytes out,
-                                              const Reduction& reduction) {
+  void fold_around_own(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction) {
     for (int step = 1; step < size_; ++step, own = out.data()) {
       const bool below = step <= rank_;
       receive(peers_[below ? rank_ - step : step], tag, out,

@@ -1,3 +1,3 @@
 target_sources(openhcoll_core PRIVATE
   allgather.cpp alltoall.cpp catalogue.cpp node_order.cpp pipelined.cpp reduce_scatter.cpp
-  rooted.cpp scan.cpp)
+  relayed.cpp rooted.cpp scan.cpp)

@@ -29,15 +29,15 @@ Task allgather_packed(Team team, Call call, const Plan& plan, const NodeOrder& o
   co_await down.run(team.node(), call);
 }
 
-/// One round, through scratch unless the user's buffer is in node order already.
-Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, std::size_t round) {
+/// One round, through scratch unless the result is `in_node_order` already.
+Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, std::size_t round,
+                     bool in_node_order) {
   const Layout& layout = team.layout();
   const auto part_of = [&](int rank) { return round_of(call.receive_blocks[rank], rounds, round); };
   const NodeOrder order(layout, [&](int rank) { return part_of(rank).bytes; });
   const std::byte* own = round_of({0, call.bytes}, rounds, round).in(call.send).data();
 
-  if (rounds.count() == 1 && layout.shape().consecutive &&
-      call.receive_blocks.adjoin(layout.size())) {
+  if (in_node_order) {
     co_await allgather_packed(team, call, plan, order, own, call.block_from(0).data());
     co_return;
   }
@@ -52,9 +52,12 @@ Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, st
 
 Task allgather(Team team, Call call, const Plan& plan) {
   const int ranks = team.layout().size();
-  const Segments rounds = rounds_for(call.receive_blocks.largest(ranks), ranks, plan.segment);
+  const bool in_node_order = team.layout().shape().consecutive && call.receive_blocks.adjoin(ranks);
+  const std::size_t largest = call.receive_blocks.largest(ranks);
+  const Segments rounds =
+      in_node_order ? Segments(largest, largest) : rounds_for(largest, ranks, plan.segment);
   for (std::size_t round = 0; round < rounds.count(); ++round) {
-    co_await allgather_round(team, call, plan, rounds, round);
+    co_await allgather_round(team, call, plan, rounds, round, in_node_order);
   }
 }
 

@@ -20,4 +20,7 @@ Task alltoallv(Team team, Call call, const Plan& plan);
 Task reduce_scatter(Team team, Call call, const Plan& plan);
 Task scan(Team team, Call call, const Plan& plan);
 
+/// The part of any alltoall that stays on its node. It runs beside the other steps.
+Task alltoall_inside_node(Team team, Call call, const Choice& inside);
+
 }  // namespace openhcoll::tiered

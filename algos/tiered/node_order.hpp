@@ -57,6 +57,17 @@ class NodeOrder {
   std::size_t total_bytes_ = 0;
 };
 
+/// Calls `visit(rank)` for the ranks of all other nodes, in node order.
+template <typename Visit>
+void for_each_remote_rank(const Layout& layout, Visit visit) {
+  for (const int rank : layout.ranks_by_node()) {
+    if (layout.node_of(rank) != layout.my_node()) visit(rank);
+  }
+}
+
+/// Of one block per rank, those of this node's ranks.
+ScratchArray<Block> local_blocks(const Layout& layout, Blocks all);
+
 /// Cuts blocks of up to `largest` bytes into rounds, so that one round of `blocks_held` of them
 /// fits in about `segment` bytes. That is what bounds a leader's memory.
 Segments rounds_for(std::size_t largest, std::size_t blocks_held, std::size_t segment,

@@ -2,7 +2,6 @@
 // one message with each node. The two directions mirror each other.
 #include "algos/tiered/catalogue.hpp"
 #include "algos/tiered/node_order.hpp"
-#include "algos/tiered/short_blocks.hpp"
 #include "kernels/copy.hpp"
 
 namespace openhcoll::tiered {
@@ -100,28 +99,6 @@ Task in_rounds(Team team, Call call, const Plan& plan, MoveParts move) {
   }
 }
 
-/// The short blocks of a v form. The root's own block never leaves it.
-Task short_blocks_only(Team team, Call call, const Plan& plan, Blocks at_root, MoveParts move) {
-  const Layout& layout = team.layout();
-  const bool is_root = layout.rank() == call.root;
-  const std::size_t mine = is_root ? 0 : relayed_bytes(call.bytes, plan);
-
-  const bool relays = team.leads(call.root) && !is_root;
-  const ScratchArray<std::size_t> local(relays ? layout.shape().on_my_node : 0);
-  if (layout.my_node() != layout.node_of(call.root)) {
-    co_await tell_leader(team.node(), 0, {&mine, 1}, local);
-  }
-
-  // Sizes that this rank cannot know count as 0; it never touches those blocks.
-  const NodeOrder order(layout, [&](int rank) -> std::size_t {
-    if (rank == layout.rank()) return mine;
-    if (is_root) return relayed_bytes(at_root[rank].bytes, plan);
-    const bool told = relays && layout.node_of(rank) == layout.my_node();
-    return told ? local[layout.index_in_node(rank)] : 0;
-  });
-  co_await move(team, call, plan, order, 0);
-}
-
 }  // namespace
 
 Task gather(Team team, Call call, const Plan& plan) {
@@ -130,40 +107,6 @@ Task gather(Team team, Call call, const Plan& plan) {
 
 Task scatter(Team team, Call call, const Plan& plan) {
   return in_rounds(team, call, plan, scatter_parts);
-}
-
-Task gatherv(Team team, Call call, const Plan& plan) {
-  const Channel everyone = team.everyone();
-  Pending long_blocks = everyone.batch();
-  if (everyone.rank() == call.root) {
-    for (int peer = 0; peer < everyone.size(); ++peer) {
-      const Bytes block = call.block_from(peer);
-      if (peer != call.root && block.size() > plan.segment) {
-        everyone.receive(long_blocks, peer, block);
-      }
-    }
-    copy_bytes(call.block_from(call.root).data(), call.input());
-  } else if (call.bytes > plan.segment) {
-    everyone.send(long_blocks, call.root, call.input());
-  }
-  co_await short_blocks_only(team, call, plan, call.receive_blocks, gather_parts);
-  co_await long_blocks;
-}
-
-Task scatterv(Team team, Call call, const Plan& plan) {
-  const Channel everyone = team.everyone();
-  Pending long_blocks = everyone.batch();
-  if (everyone.rank() == call.root) {
-    for (int peer = 0; peer < everyone.size(); ++peer) {
-      const ConstBytes block = call.block_for(peer);
-      if (peer != call.root && block.size() > plan.segment) everyone.send(long_blocks, peer, block);
-    }
-    copy_bytes(call.receive, call.block_for(call.root));
-  } else if (call.bytes > plan.segment) {
-    everyone.receive(long_blocks, call.root, call.output());
-  }
-  co_await short_blocks_only(team, call, plan, call.send_blocks, scatter_parts);
-  co_await long_blocks;
 }
 
 }  // namespace openhcoll::tiered

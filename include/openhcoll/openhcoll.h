@@ -18,6 +18,7 @@ extern "C" {
 
 #define OPENHCOLL_API __attribute__((visibility("default")))
 
+/* Every negative value is an error, and later releases may add some. */
 typedef enum openhcoll_status {
   OPENHCOLL_OK = 0,
   /* Nothing was touched, and every rank gets this answer: the host runs the call itself. */
@@ -70,7 +71,7 @@ typedef enum openhcoll_op {
   OPENHCOLL_MINLOC,
   OPENHCOLL_MAXLOC,
   /* Applied by the host's `reduce` callback. The second is applied in rank order. */
-  OPENHCOLL_HOST_OP_COMMUTATIVE,
+  OPENHCOLL_HOST_OP_COMMUTATIVE = 1000,
   OPENHCOLL_HOST_OP_ORDERED
 } openhcoll_op;
 
@@ -141,7 +142,8 @@ typedef struct openhcoll_collective {
   openhcoll_buffer receive;
 } openhcoll_collective;
 
-/* What the runtime needs from its host. Callbacks run only inside calls that the host makes, on
+/* What the runtime needs from its host. `drives_runtime` and `on_by_default` are the same on all
+ * processes. Callbacks run only inside calls that the host makes, on
  * the calling thread. Those that return int return 0 for success; a failure ends the job. */
 typedef struct openhcoll_host {
   size_t struct_size;
@@ -154,6 +156,7 @@ typedef struct openhcoll_host {
   int drives_runtime; /* the host calls openhcoll_progress whenever it waits; if not, a helper
                          thread keeps started collectives moving */
   int on_by_default;  /* take calls although HCOLL_ENABLE is not set */
+  const char* veto; /* if not null, why this process cannot take part: the whole job is then off */
 
   /* Collective over `group`, and blocking. `bcast` sends from rank 0. */
   int (*allgather)(void* state, void* group, const void* mine, void* all, size_t bytes_each);
@@ -181,7 +184,7 @@ typedef struct openhcoll_identity {
 
 typedef struct openhcoll_group {
   size_t struct_size;
-  void* handle; /* passed to the host's callbacks as `group` */
+  void* handle; /* passed to the callbacks as `group`, at any time while the context lives */
   int size;
   int rank;
   /* The same on all members: from openhcoll_context_derive_identity, or null. With null, the
@@ -253,8 +256,8 @@ OPENHCOLL_API openhcoll_status openhcoll_prepare(openhcoll_context* context,
                                                  openhcoll_request** request);
 OPENHCOLL_API openhcoll_status openhcoll_restart(openhcoll_request* request);
 /* The collective's outcome, or OPENHCOLL_IN_PROGRESS. The result is in the buffer once one of these
- * has given the outcome. `peek` only looks; `test` first makes one pass of progress, the host's
- * included; `wait` goes on until there is an outcome. */
+ * has given the outcome. `peek` makes no progress; `test` first makes one pass of progress, the
+ * host's included; `wait` goes on until there is an outcome. */
 OPENHCOLL_API openhcoll_status openhcoll_peek(openhcoll_request* request);
 OPENHCOLL_API openhcoll_status openhcoll_test(openhcoll_request* request);
 OPENHCOLL_API openhcoll_status openhcoll_wait(openhcoll_request* request);

@@ -38,6 +38,10 @@ std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest
   return bytes;
 }
 
+bool Outbox::takes_unasked_after_collecting(Peers to, std::size_t bytes, std::size_t payloads) {
+  return has_room(to, bytes, payloads) && !any_congested(to);
+}
+
 void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload) {
   if (to.empty()) return;
   Slot& slot = *pool.free.back();

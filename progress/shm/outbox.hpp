@@ -33,6 +33,13 @@ class Outbox {
     return pool.free.size() >= payloads || (collect_all(), pool.free.size() >= payloads);
   }
 
+  /// The same for messages that are sent without asking first.
+  bool takes_unasked(Peers to, std::size_t bytes, std::size_t payloads = 1) {
+    bool all_clear = bytes <= Cell::inline_bytes || pool_for(bytes).free.size() >= payloads;
+    for (const int peer : to) all_clear &= !lanes_[peer].is_full() && !lanes_[peer].congested;
+    return all_clear || takes_unasked_after_collecting(to, bytes, payloads);
+  }
+
   /// Only after `has_room`; `room` is what that was asked for, if more than this payload.
   void post(Peers to, Tag tag, Signal signal, ConstBytes payload, std::size_t room = 0) {
     if (payload.size() > Cell::inline_bytes) {
@@ -82,6 +89,7 @@ class Outbox {
   };
 
   Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }
+  bool takes_unasked_after_collecting(Peers to, std::size_t bytes, std::size_t payloads);
   void post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload);
   std::optional<std::size_t> post_in_reserves(Peers to, Tag tag, ConstBytes rest);
 

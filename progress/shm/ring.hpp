@@ -101,6 +101,17 @@ class RingReader {
     return cell.stamp.load(std::memory_order_acquire) == consumed_ + 1 ? &cell : nullptr;
   }
 
+  /// Keeps looking for as long as a cache line takes to cross between cores a few times. A pause
+  /// instruction in this loop would be a good part of that time.
+  const Cell* peek_patiently() const {
+    const Cell& cell = cells_[consumed_ % ring_cells];
+    const std::uint32_t awaited = consumed_ + 1;
+    for (int look = 0; look < 512; ++look) {
+      if (cell.stamp.load(std::memory_order_acquire) == awaited) return &cell;
+    }
+    return nullptr;
+  }
+
   /// Hands the cell, and the bytes it points to, back to the writer.
   void consume() { receipt_->consumed.store(++consumed_, std::memory_order_release); }
 

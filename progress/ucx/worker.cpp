@@ -123,8 +123,12 @@ struct Worker::State {
   }
 };
 
+bool Worker::user_has_set_tcp_segments() {
+  return user_has_set("TCP_TX_SEG_SIZE") || user_has_set("TCP_RX_SEG_SIZE");
+}
+
 Worker::Worker(const Options& options) : state_(std::make_unique<State>()) {
-  const bool tune_tcp = !user_has_set("TCP_TX_SEG_SIZE") && !user_has_set("TCP_RX_SEG_SIZE");
+  const bool tune_tcp = options.long_tcp_segments;
   state_->context = open_context(options.devices, tune_tcp);
   const Networks networks = networks_of(state_->context);
   if (tune_tcp && !networks.tcp) {  // the worker would warn of settings that nothing uses

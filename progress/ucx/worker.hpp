@@ -18,7 +18,10 @@ class Worker : Pinned {
   struct Options {
     std::string devices;                   // empty for all
     std::size_t rendezvous_threshold = 0;  // 0 to choose by the network
+    bool long_tcp_segments = true;         // must be the same in all processes
   };
+
+  static bool user_has_set_tcp_segments();
 
   /// A message whose payload is still with its sender. It must be fetched or dropped.
   using Remote = void*;

@@ -31,7 +31,7 @@ void watch_for_finalize() {
   PMPI_Comm_free_keyval(&key);
 }
 
-bool start() {
+bool start(const char* veto) {
   int thread_level = MPI_THREAD_SINGLE;
   PMPI_Query_thread(&thread_level);
   adapter.concurrent = thread_level == MPI_THREAD_MULTIPLE;
@@ -39,7 +39,8 @@ bool start() {
   PMPI_Comm_set_errhandler(adapter.self, MPI_ERRORS_RETURN);
   adapter.host_has_hook = register_progress_hook();
 
-  const openhcoll_host host = host_callbacks();
+  openhcoll_host host = host_callbacks();
+  host.veto = veto;
   openhcoll_runtime* runtime = nullptr;
   if (openhcoll_init(&host, &runtime) != OPENHCOLL_OK) {
     release_host_objects();
@@ -58,11 +59,11 @@ bool start() {
 }  // namespace
 }  // namespace openhcoll::pmpi
 
-const openhcoll_adapter* openhcoll_adapter_attach(const openhcoll_shim* shim) {
+const openhcoll_adapter* openhcoll_adapter_attach(const openhcoll_shim* shim, const char* veto) {
   using openhcoll::pmpi::adapter;
   static const openhcoll_adapter running{"pmpi",
                                          [] { return openhcoll_handled_calls(adapter.runtime); },
                                          [] { return openhcoll_describe_job(adapter.runtime); }};
   adapter.shim = shim;
-  return openhcoll::pmpi::start() ? &running : nullptr;
+  return openhcoll::pmpi::start(veto) ? &running : nullptr;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
+#include <functional>
 #include <memory>
 
 #include "rte/pmpi/aliasing.hpp"
@@ -65,7 +67,7 @@ class Draft {
 
   const Datatype* set(openhcoll_buffer& side, const void* address, std::int64_t count,
                       MPI_Datatype handle) {
-    const Datatype* type = type_of(handle);
+    const Datatype* type = type_of(handle, count != 0);
     side.address = const_cast<void*>(address);
     side.count = count;
     side.type = type != nullptr ? &type->layout : nullptr;
@@ -77,7 +79,12 @@ class Draft {
   template <typename Count, typename Offset>
   const Datatype* set(openhcoll_buffer& side, SideArrays& arrays, const void* address,
                       const Count* counts, const Offset* displacements, MPI_Datatype handle) {
-    const Datatype* type = set(side, address, 0, handle);
+    const bool used =
+        counts != nullptr && std::any_of(counts, counts + comm_.size, std::identity());
+    const Datatype* type = type_of(handle, used);
+    side.address = const_cast<void*>(address);
+    side.type = type != nullptr ? &type->layout : nullptr;
+    check_address(address, 0, type);
     if (type == nullptr) return nullptr;
     side.counts = widened(arrays.counts, counts, 1);
     side.displacements = widened(arrays.displacements, displacements, type->layout.extent);
@@ -98,8 +105,7 @@ class Draft {
     side.displacements = widened(arrays.displacements, displacements, 1);
     const openhcoll_datatype** types = arrays.types.sized(comm_.size);
     for (int i = 0; i < comm_.size; ++i) {
-      // Programs leave the types of empty blocks null, and MPICH lets them.
-      const Datatype* type = type_of(counts[i] != 0 ? handles[i] : MPI_BYTE);
+      const Datatype* type = type_of(counts[i] != 0 ? handles[i] : MPI_BYTE, true);
       types[i] = type != nullptr ? &type->layout : nullptr;
     }
     side.types = types;
@@ -131,7 +137,9 @@ class Draft {
 
   /// The same, for one side with a block per rank and one without.
   void check_own_block(const openhcoll_buffer& own, const openhcoll_buffer& blocks) {
-    if (objection_ != nullptr || call.in_place != 0 || own.type != blocks.type) return;
+    if (objection_ != nullptr || call.in_place != 0 || own.type != blocks.type ||
+        own.count != blocks.count)
+      return;
     const std::uintptr_t block =
         number_of(blocks.address) + comm_.rank * blocks.count * blocks.type->extent;
     check_aliasing(own.address, reinterpret_cast<void*>(block), own.count);
@@ -141,8 +149,10 @@ class Draft {
   void object(const char* why) { objection_ = why; }
 
  private:
-  const Datatype* type_of(MPI_Datatype handle) {
-    const Datatype* type = datatypes::find(handle);
+  /// Idle ranks leave their type null, and hosts that check no arguments let them.
+  const Datatype* type_of(MPI_Datatype handle, bool used) {
+    const Datatype* type =
+        datatypes::find(!used && handle == MPI_DATATYPE_NULL ? MPI_BYTE : handle);
     if (type == nullptr) {
       object(invalid);
     } else if (hold_ != nullptr && type->derived) {

@@ -31,6 +31,15 @@ int drive_runtime_from_mpich(void* /*thing*/) {
   return async_goes_on;
 }
 
+int (*host_finalize)();
+
+/// MPICH waits for its hooks to end before it deletes the attribute that tells us of the end.
+int finalize_without_hook() {
+  registered = false;
+  adapter.host_has_hook = false;
+  return host_finalize();
+}
+
 }  // namespace
 
 bool register_progress_hook() {
@@ -41,8 +50,9 @@ bool register_progress_hook() {
     return opal_register(drive_runtime) == 0;
   }
   PMPI_Comm_dup(MPI_COMM_WORLD, &probed);
-  return find_in_host("MPIX_Async_start", async_start) &&
-         async_start(drive_runtime_from_mpich, nullptr, default_stream) == MPI_SUCCESS;
+  if (!find_in_host("MPIX_Async_start", async_start)) return false;
+  intercept("MPI_Finalize", finalize_without_hook, host_finalize);
+  return async_start(drive_runtime_from_mpich, nullptr, default_stream) == MPI_SUCCESS;
 }
 
 void unregister_progress_hook() {

@@ -43,6 +43,7 @@ Record& take_spare() {
 
 MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, lifetimes::Hold hold) {
   Record& record = take_spare();
+  const auto lock = lock_if_concurrent(table.mutex);
   record.request = request;
   record.comm = comm;
   record.persistent = persistent;

@@ -113,7 +113,9 @@ struct Signatures {
                        void* receive, Count receive_count, Type receive_type) {
     if (!draft.in_place(send)) draft.set(draft.call.send, send, send_count, send_type);
     draft.set(draft.call.receive, receive, receive_count, receive_type);
-    draft.check_aliasing(send, receive, receive_count);
+    if (send_type == receive_type && send_count == receive_count) {
+      draft.check_aliasing(send, receive, receive_count);
+    }
   }
 
   /// `Types` is one datatype for alltoallv, and an array of them for alltoallw.

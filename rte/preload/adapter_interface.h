@@ -23,9 +23,10 @@ typedef struct openhcoll_adapter {
   const char* (*describe_job)(void);
 } openhcoll_adapter;
 
-/* Collective over the world, right after MPI_Init. Null if the runtime is switched off. */
+/* Collective over the world, right after MPI_Init. Null if the runtime is switched off.
+ * `veto` is null, or says why this process cannot be hooked. */
 __attribute__((visibility("default"))) const openhcoll_adapter* openhcoll_adapter_attach(
-    const openhcoll_shim* shim);
+    const openhcoll_shim* shim, const char* veto);
 
 #ifdef __cplusplus
 }

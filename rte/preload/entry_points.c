@@ -7,6 +7,9 @@
 /* On 64-bit Linux each integer or pointer argument has a register or a stack word to itself. */
 typedef uintptr_t word;
 
+#define WORDS_0(type) VOID_IF_##type
+#define VOID_IF_word void
+#define VOID_IF_
 #define WORDS_1(type) type a
 #define WORDS_2(type) WORDS_1(type), type b
 #define WORDS_3(type) WORDS_2(type), type c

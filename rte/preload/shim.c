@@ -58,8 +58,7 @@ static void* load_keeping_signal_handlers(const char* path) {
   return library;
 }
 
-static void attach(void) {
-  if (mpi != NULL) return; /* one of MPI_Init and MPI_Init_thread has called the other */
+static void attach(const char* veto) {
   const char* mpi_path = NULL;
   mpi = host_library(&mpi_path);
   if (mpi == NULL) return; /* a serial stand-in for MPI */
@@ -80,20 +79,44 @@ static void attach(void) {
     exit(EXIT_FAILURE);
   }
   static const openhcoll_shim shim = {find_in_mpi, redirect_entry_point};
-  adapter = ((__typeof__(&openhcoll_adapter_attach))entry)(&shim);
+  adapter = ((__typeof__(&openhcoll_adapter_attach))entry)(&shim, veto);
 }
 
-EXPORTED int MPI_Init(int* argc, char*** argv) {
-  const int error = ((__typeof__(&MPI_Init))next_definition("MPI_Init"))(argc, argv);
-  if (error == 0) attach();
+/* One of these may call another, by way of a profiler or within the MPI. The outermost attaches. */
+static int init_depth;
+
+static int after_init(int error, const char* veto) {
+  if (--init_depth == 0 && error == 0) attach(veto);
   return error;
 }
+
+static int init(const char* name, const char* veto, int* argc, char*** argv) {
+  ++init_depth;
+  return after_init(((int (*)(int*, char***))next_definition(name))(argc, argv), veto);
+}
+
+static int init_thread(const char* name, const char* veto, int* argc, char*** argv, int required,
+                       int* provided) {
+  int (*next)(int*, char***, int, int*) = (__typeof__(next))next_definition(name);
+  ++init_depth;
+  return after_init(next(argc, argv, required, provided), veto);
+}
+
+EXPORTED int MPI_Init(int* argc, char*** argv) { return init("MPI_Init", NULL, argc, argv); }
 
 EXPORTED int MPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
-  const int error = ((__typeof__(&MPI_Init_thread))next_definition("MPI_Init_thread"))(
-      argc, argv, required, provided);
-  if (error == 0) attach();
-  return error;
+  return init_thread("MPI_Init_thread", NULL, argc, argv, required, provided);
+}
+
+/* Whoever calls these calls the collectives by their PMPI_ names too, so we would not see them. The
+ * job's other programs may be hooked, though, and they are waiting to hear from this one. */
+static const char bypassed[] =
+    "MPI was started by its PMPI_ name, as Fortran bindings and profilers do";
+
+EXPORTED int PMPI_Init(int* argc, char*** argv) { return init("PMPI_Init", bypassed, argc, argv); }
+
+EXPORTED int PMPI_Init_thread(int* argc, char*** argv, int required, int* provided) {
+  return init_thread("PMPI_Init_thread", bypassed, argc, argv, required, provided);
 }
 
 const char* openhcoll_preload_adapter(void) { return adapter != NULL ? adapter->name : NULL; }

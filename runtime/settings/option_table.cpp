@@ -159,7 +159,8 @@ constexpr std::array table{
              s.rendezvous_threshold = lower_case(value) == "auto" ? 0 : size(v, value);
            }},
     Option{transport, "HCOLL_SPINS", "a count", "200",
-           "Polls before a waiting rank begins to yield its core.",
+           "Polls before a waiting rank begins to yield its core. Ranks that share cores yield at "
+           "once.",
            [](auto& v, Value value, Settings& s) {
              s.spins_before_yield = count(v, value, {0, largest_int});
            }},

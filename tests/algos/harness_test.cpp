@@ -64,7 +64,7 @@ TEST(Harness, CatchesAWrongResult) {
 
 TEST(Harness, CatchesEndsThatDisagreeOnALength) {
   EXPECT_TRUE(caught(short_bcast<1, 0>, {.kind = OPENHCOLL_BCAST, .ranks = 2, .count = 5},
-                     "sent 19 bytes and rank 1 expected 20"));
+                     "a rank sent less than its peer expected"));
 }
 
 Task hear_only_from_neighbours(Channel channel, Call /*unused*/, Parameters /*unused*/) {

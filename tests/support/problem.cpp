@@ -153,6 +153,15 @@ Blocks Problem::blocks_of(const Buffer& buffer) {
   return buffer.blocks.empty() ? Blocks() : Blocks::listed(buffer.blocks);
 }
 
+/// Where only the sender need know a block's size, the receiver sometimes names a larger one.
+std::vector<std::size_t> Problem::places_for(std::vector<std::size_t> sizes, int own) {
+  if (scenario_.sizes != BlockSizes::pairwise || random_.below(2) == 0) return sizes;
+  for (int rank = 0; rank < scenario_.ranks; ++rank) {
+    if (rank != own && sizes[rank] != 0) sizes[rank] += 4 * random_.below(40);
+  }
+  return sizes;
+}
+
 void Problem::pose_bcast() {
   const Block whole{guard_bytes, bytes_};
   for (Rank& rank : ranks_) {
@@ -196,7 +205,7 @@ void Problem::pose_gather() {
   for (int index = 0; index < scenario_.ranks; ++index) {
     Rank& rank = ranks_[index];
     const bool gathers = everyone_gathers || index == scenario_.root;
-    if (gathers) rank.receive = make_buffer(sizes, true);
+    if (gathers) rank.receive = make_buffer(places_for(sizes, index), true);
     rank.send = make_buffer(sizes[index]);
     rank.call.send = gathers && scenario_.in_place ? rank.receive.at(rank.receive.blocks[index])
                                                    : rank.send.at({guard_bytes, sizes[index]});
@@ -216,6 +225,7 @@ void Problem::pose_gather() {
 
 void Problem::pose_scatter() {
   const std::vector<std::size_t> sizes = block_sizes();
+  const std::vector<std::size_t> places = places_for(sizes, scenario_.root);
   Rank& root = ranks_[scenario_.root];
   root.send = make_buffer(sizes, true);
   root.call.send = root.send.actual.data();
@@ -228,7 +238,8 @@ void Problem::pose_scatter() {
       rank.call.receive = root.send.at(root.send.blocks[index]);
       continue;
     }
-    rank.receive = make_buffer(sizes[index]);
+    rank.call.bytes = places[index];
+    rank.receive = make_buffer(places[index]);
     const Block whole{guard_bytes, sizes[index]};
     rank.call.receive = rank.receive.at(whole);
     assign(rank.receive.due_at(whole), root.call.block_for(index));
@@ -272,7 +283,7 @@ void Problem::pose_alltoall() {
     std::vector<std::size_t> received(size);
     for (int from = 0; from < size; ++from) received[from] = sent[from][index];
     Rank& rank = ranks_[index];
-    rank.receive = make_buffer(received, true);
+    rank.receive = make_buffer(scenario_.in_place ? received : places_for(received, index), true);
     if (!scenario_.in_place) rank.send = make_buffer(sent[index], true);
     const Buffer& input = scenario_.in_place ? rank.receive : rank.send;
     rank.call.send = input.actual.data();

@@ -61,6 +61,7 @@ class Problem {
   };
 
   std::vector<std::size_t> block_sizes();
+  std::vector<std::size_t> places_for(std::vector<std::size_t> sizes, int own);
   Buffer make_buffer(const std::vector<std::size_t>& sizes, bool scattered);
   Buffer make_buffer(std::size_t bytes);
   void fill_up_to(std::size_t end, Buffer& buffer);

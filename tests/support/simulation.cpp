@@ -208,7 +208,8 @@ class Simulation {
     Message& message = *letter.message;
     Transfer& receive = *std::exchange(letter.receive, nullptr);
     ConstBytes bytes = message.bytes;
-    if (bytes.size() != receive.data.size()) {
+    if (bytes.size() < receive.data.size()) ++traffic_.messages_shorter_than_their_receive;
+    if (bytes.size() > receive.data.size()) {
       fail("rank " + std::to_string(message.from) + " sent " + std::to_string(bytes.size()) +
            " bytes and rank " + std::to_string(letter.to) + " expected " +
            std::to_string(receive.data.size()));

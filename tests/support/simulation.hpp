@@ -13,6 +13,7 @@ namespace openhcoll::testing {
 struct Traffic {
   std::string failure;  // empty, or the first broken rule of the channel, or a deadlock
   std::size_t messages = 0;
+  std::size_t messages_shorter_than_their_receive = 0;
   std::size_t messages_between_nodes = 0;
   std::size_t bytes_between_nodes = 0;
 };

@@ -30,6 +30,10 @@ Traffic run(const Scenario& scenario, const Problem& problem, const std::vector<
   for (int rank = 0; rank < scenario.ranks && traffic.failure.empty(); ++rank) {
     traffic.failure = problem.check(rank);
   }
+  if (block_sizes_of(scenario.kind) != BlockSizes::pairwise &&
+      traffic.messages_shorter_than_their_receive != 0) {
+    traffic.failure += "a rank sent less than its peer expected";
+  }
   if (scenario.kind == OPENHCOLL_BARRIER && attendance.someone_left_early) {
     traffic.failure += "a rank left the barrier early";
   }

@@ -1,0 +1,162 @@
+#include "runtime/shortcut.hpp"
+
+#include <algorithm>
+
+#include "algos/node/direct.hpp"
+#include "runtime/datatype.hpp"
+
+namespace openhcoll {
+namespace {
+
+using node::Direct;
+
+/// Whether any number of elements of the type are one run of bytes.
+bool is_plain(const openhcoll_datatype* type) {
+  return type != nullptr && type->struct_size >= sizeof *type && type->dense != 0 &&
+         type->extent == type->size;
+}
+
+/// `count` elements as bytes; empty if they are not plain, or not below `limit`.
+Bytes short_run(const openhcoll_buffer& buffer, std::int64_t count, std::size_t limit) {
+  if (!is_plain(buffer.type)) return {};
+  const auto size = static_cast<std::size_t>(buffer.type->size);
+  const auto elements = static_cast<std::size_t>(count);
+  if (elements >= limit || size >= limit || elements * size >= limit) return {};
+  return {displaced(buffer.address, buffer.type->data_offset), elements * size};
+}
+Bytes short_run(const openhcoll_buffer& buffer, std::size_t limit) {
+  return short_run(buffer, buffer.count, limit);
+}
+
+bool is_rank(const Direct& direct, int root) {
+  return static_cast<unsigned>(root) < static_cast<unsigned>(direct.size());
+}
+
+template <Kind kind>
+bool reduction(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const Bytes result = short_run(call.receive, limit);
+  if (result.empty()) return false;
+  const Reduction* op = builtin_reduction(call.op, *call.receive.type);
+  if (op == nullptr) return false;
+  const ConstBytes input =
+      call.in_place != 0
+          ? result
+          : Bytes(displaced(call.send.address, call.receive.type->data_offset), result.size());
+  if constexpr (kind == OPENHCOLL_ALLREDUCE) {
+    return direct.allreduce(tag, input, result.data(), *op);
+  } else if constexpr (kind == OPENHCOLL_REDUCE) {
+    return is_rank(direct, call.root) && (call.in_place == 0 || call.root == direct.rank()) &&
+           direct.reduce(tag, input, result.data(), *op, call.root);
+  } else {
+    return call.in_place == 0 && direct.reduce_scatter(tag, input.data(), result, *op);
+  }
+}
+
+/// The two sides of a gather, allgather or scatter on a rank that has both. `own` is empty if the
+/// case is not plain.
+struct OwnAndBlocks {
+  Bytes own;
+  std::byte* blocks;
+};
+OwnAndBlocks both_sides(const Direct& direct, const openhcoll_buffer& own_side,
+                        const openhcoll_buffer& block_side, bool in_place, std::size_t limit) {
+  const Bytes first = short_run(block_side, limit);
+  const Bytes own = in_place ? Direct::equal_blocks(first.data(), first.size())(direct.rank())
+                             : short_run(own_side, limit);
+  return {own.size() == first.size() ? own : Bytes(), first.data()};
+}
+
+OwnAndBlocks rooted_sides(const Direct& direct, const openhcoll_collective& call,
+                          const openhcoll_buffer& own_side, const openhcoll_buffer& block_side,
+                          std::size_t limit) {
+  if (call.root == direct.rank()) {
+    return both_sides(direct, own_side, block_side, call.in_place != 0, limit);
+  }
+  if (!is_rank(direct, call.root) || call.in_place != 0) return {};
+  return {short_run(own_side, limit), nullptr};
+}
+
+bool alltoall(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  if (call.in_place != 0) return false;
+  const ConstBytes out = short_run(call.send, limit);
+  const Bytes in = short_run(call.receive, limit);
+  return !out.empty() && out.size() == in.size() &&
+         direct.alltoall(tag, Direct::equal_blocks(out.data(), out.size()),
+                         Direct::equal_blocks(in.data(), in.size()), out.size());
+}
+
+bool alltoallv(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  if (call.in_place != 0) return false;
+  std::size_t longest = 0;
+  for (const openhcoll_buffer* side : {&call.send, &call.receive}) {
+    if (side->counts == nullptr || side->displacements == nullptr) return false;
+    std::size_t most = 0;  // unsigned, so that a negative count is too long
+    for (int rank = 0; rank < direct.size(); ++rank) {
+      most = std::max(most, static_cast<std::size_t>(side->counts[rank]));
+    }
+    const Bytes run = short_run(*side, static_cast<std::int64_t>(most), limit);
+    if (run.empty()) return false;
+    longest = std::max(longest, run.size());
+  }
+  const auto blocks_of = [](const openhcoll_buffer& side) {
+    return [&side](int rank) {
+      return Bytes(displaced(side.address, side.displacements[rank] + side.type->data_offset),
+                   side.counts[rank] * side.type->size);
+    };
+  };
+  const auto out = blocks_of(call.send);
+  const auto in = blocks_of(call.receive);
+  return out(direct.rank()).size() == in(direct.rank()).size() &&
+         direct.alltoall(tag, out, in, longest);
+}
+
+bool barrier(Direct& direct, Tag tag, const openhcoll_collective& /*call*/, std::size_t /*limit*/) {
+  return direct.barrier(tag);
+}
+
+bool bcast(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const Bytes buffer = short_run(call.receive, limit);
+  return !buffer.empty() && is_rank(direct, call.root) && direct.bcast(tag, buffer, call.root);
+}
+
+bool gather(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const auto [own, blocks] = rooted_sides(direct, call, call.send, call.receive, limit);
+  return !own.empty() && direct.gather(tag, own, blocks, call.root);
+}
+
+bool scatter(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const auto [own, blocks] = rooted_sides(direct, call, call.receive, call.send, limit);
+  return !own.empty() && direct.scatter(tag, blocks, own, call.root);
+}
+
+bool allgather(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const auto [own, blocks] = both_sides(direct, call.send, call.receive, call.in_place != 0, limit);
+  return !own.empty() && direct.allgather(tag, own, blocks);
+}
+
+/// Each collective becomes one function, with nothing left to call on the way.
+template <auto collective>
+[[gnu::flatten]] bool route(Direct& direct, const Tag& tag, const openhcoll_collective& call,
+                            std::size_t limit) {
+  return collective(direct, tag, call, limit);
+}
+
+}  // namespace
+
+ShortcutRoute shortcut_route_for(Kind kind) {
+  switch (kind) {
+    case OPENHCOLL_BARRIER: return route<barrier>;
+    case OPENHCOLL_BCAST: return route<bcast>;
+    case OPENHCOLL_REDUCE: return route<reduction<OPENHCOLL_REDUCE>>;
+    case OPENHCOLL_ALLREDUCE: return route<reduction<OPENHCOLL_ALLREDUCE>>;
+    case OPENHCOLL_REDUCE_SCATTER_BLOCK: return route<reduction<OPENHCOLL_REDUCE_SCATTER_BLOCK>>;
+    case OPENHCOLL_GATHER: return route<gather>;
+    case OPENHCOLL_SCATTER: return route<scatter>;
+    case OPENHCOLL_ALLGATHER: return route<allgather>;
+    case OPENHCOLL_ALLTOALL: return route<alltoall>;
+    case OPENHCOLL_ALLTOALLV: return route<alltoallv>;
+    default: return nullptr;
+  }
+}
+
+}  // namespace openhcoll
