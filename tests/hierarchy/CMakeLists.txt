@@ -1,0 +1,1 @@
+target_sources(foundations_test PRIVATE hierarchy_test.cpp)

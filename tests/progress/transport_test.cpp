@@ -1,0 +1,296 @@
+// The shared-memory transport: a node's ranks over one heap buffer, polled in turn by one thread.
+#include "progress/shm/transport.hpp"
+
+#include <gtest/gtest.h>
+#include <unistd.h>
+
+#include <deque>
+
+#include "kernels/reduce.hpp"
+#include "progress/channel.hpp"
+#include "progress/shm/remote_memory.hpp"
+#include "tests/support/random.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+using Buffer = std::vector<std::byte>;
+using SingleCopy = shm::Transport::SingleCopy;
+
+constexpr pid_t no_such_process = std::numeric_limits<pid_t>::max();
+
+Buffer noise(std::size_t bytes, std::uint64_t seed) {
+  Random random(seed);
+  Buffer buffer(bytes);
+  for (std::byte& value : buffer) value = static_cast<std::byte>(random.next());
+  return buffer;
+}
+
+struct Port final : Fabric {
+  Port(std::byte* memory, const shm::RegionLayout& layout, int me, const SingleCopy& single_copy)
+      : transport(memory, layout, me, single_copy) {}
+
+  void send(Transfer& transfer) override { transport.send(transfer); }
+  void receive(Transfer& transfer) override { transport.receive(transfer); }
+  bool can_multicast_to(int /*process*/) const override { return true; }
+
+  shm::Transport transport;
+};
+
+/// One send or receive, with its buffer.
+struct Message {
+  Message(Port& port, std::uint64_t tag, Buffer bytes)
+      : operation(port, {0, tag}), pending(operation), data(std::move(bytes)) {}
+
+  bool done() {
+    operation.advance();
+    return pending.at_most(0).await_ready();
+  }
+
+  Operation operation;
+  Pending pending;
+  Buffer data;
+};
+
+/// Four ranks with few, small slots.
+class Node {
+ public:
+  static constexpr int ranks = 4;
+  static constexpr std::array<int, ranks> everyone{0, 1, 2, 3};
+
+  explicit Node(const SingleCopy& single_copy = {})
+      : memory_(layout_.total_bytes() / sizeof(Page)) {
+    for (const int rank : everyone) {
+      ports_.emplace_back(reinterpret_cast<std::byte*>(memory_.data()), layout_, rank, single_copy);
+    }
+  }
+
+  Message& send(int from, const std::vector<int>& to, std::uint64_t tag, Buffer data) {
+    Message& message = messages_.emplace_back(ports_[from], tag, std::move(data));
+    Channel(message.operation, everyone, from).multicast(message.pending, to, message.data);
+    return message;
+  }
+
+  Message& receive(int at, int from, std::uint64_t tag, std::size_t bytes, Combine combine = {}) {
+    Message& message = messages_.emplace_back(ports_[at], tag, Buffer(bytes));
+    Channel(message.operation, everyone, at).receive(message.pending, from, message.data, combine);
+    return message;
+  }
+
+  bool poll(int rank) { return ports_[rank].transport.poll(); }
+
+  /// Until nothing moves.
+  void settle(const std::vector<int>& present = {0, 1, 2, 3}) {
+    for (bool moved = true; moved;) {
+      moved = false;
+      for (const int rank : present) moved |= poll(rank);
+    }
+  }
+
+  bool all_done() {
+    settle();
+    return std::ranges::all_of(messages_, &Message::done);
+  }
+
+  std::size_t bytes_held(int at, int from) { return ports_[at].transport.source(from).bytes_held; }
+
+ private:
+  struct alignas(4 * kib) Page {
+    std::array<std::byte, 4 * kib> bytes;
+  };
+
+  shm::RegionLayout layout_{ranks, 3, 4 * kib};
+  std::vector<Page> memory_;
+  std::deque<Port> ports_;
+  std::deque<Message> messages_;
+};
+
+SingleCopy single_copies_from(pid_t process) {
+  return {8 * kib, std::vector(Node::ranks, process)};
+}
+
+TEST(SharedMemory, MessagesOfOneTagKeepTheirOrder) {
+  const std::array<std::size_t, 10> lengths{100'000, 0, 1, 40, 41, 2048, 2049, 4096, 4097, 8};
+  Node node;
+  for (const std::size_t bytes : lengths) node.send(0, {1}, 7, noise(bytes, bytes));
+  for (const std::size_t bytes : lengths) {
+    Message& received = node.receive(1, 0, 7, bytes);
+    node.settle();
+    ASSERT_TRUE(received.done());
+    EXPECT_TRUE(received.data == noise(bytes, bytes)) << bytes;
+  }
+  EXPECT_TRUE(node.all_done());
+}
+
+TEST(SharedMemory, AnotherTagOvertakes) {
+  for (const SingleCopy& single_copy : {SingleCopy{}, single_copies_from(getpid())}) {
+    Node node(single_copy);
+    const Message& early = node.send(0, {1}, 1, noise(50'000, 1));
+    const Message& late = node.send(0, {1}, 2, noise(300, 2));
+    Message& late_one = node.receive(1, 0, 2, 300);
+    node.settle();
+    EXPECT_TRUE(late_one.done() && late_one.data == late.data);
+
+    const Message& early_one = node.receive(1, 0, 1, 50'000);
+    EXPECT_TRUE(node.all_done() && early_one.data == early.data);
+    EXPECT_EQ(node.bytes_held(1, 0), 0U);
+  }
+}
+
+TEST(SharedMemory, AMulticastKeepsItsSlotUntilTheLastReaderIsDone) {
+  Node node;
+  const Message& sent = node.send(0, {1, 2, 3}, 1, noise(4000, 1));
+  const Message& first = node.receive(1, 0, 1, 4000);
+  const Message& second = node.receive(2, 0, 1, 4000);
+  node.send(0, {1}, 2, noise(100'000, 2));  // goes through every free slot many times
+  node.receive(1, 0, 2, 100'000);
+  node.settle();
+  const Message& last = node.receive(3, 0, 1, 4000);
+  EXPECT_TRUE(node.all_done());
+  EXPECT_TRUE(first.data == sent.data && second.data == sent.data && last.data == sent.data);
+}
+
+TEST(SharedMemory, APairMovesWhileAnAbsentReaderHoldsEverySlot) {
+  Node node;
+  const std::vector<std::size_t> for_absent(shm::ring_cells, 1000);  // fills the short slots
+  for (const std::size_t bytes : for_absent) node.send(0, {3}, 1, noise(bytes, 1));
+  Message& stuck = node.send(0, {2}, 1, noise(100'000, 2));  // fills the long ones
+
+  for (const std::size_t bytes : {8, 1000, 50'001}) {
+    Message& sent = node.send(0, {1}, 1, noise(bytes, 3));
+    Message& received = node.receive(1, 0, 1, bytes);
+    node.settle({0, 1});
+    EXPECT_TRUE(sent.done() && received.done() && received.data == sent.data) << bytes;
+  }
+  EXPECT_FALSE(stuck.done());
+
+  for (const std::size_t bytes : for_absent) {
+    EXPECT_TRUE(node.receive(3, 0, 1, bytes).data == noise(bytes, 1));
+  }
+  const Message& freed = node.receive(2, 0, 1, 100'000);
+  EXPECT_TRUE(node.all_done() && freed.data == stuck.data);
+}
+
+TEST(SharedMemory, ACongestedReaderIsAskedFirstAndHoldsLittle) {
+  constexpr int count = 400;
+  constexpr std::size_t bytes = 10'000;
+  Node node;
+  Message& wanted = node.receive(1, 0, 2, 8);  // makes rank 1 set everything else aside
+  for (int i = 0; i < count; ++i) node.send(0, {1}, 1, noise(bytes, i));
+  node.settle();
+  EXPECT_GT(node.bytes_held(1, 0), 1 * mib);
+  EXPECT_LT(node.bytes_held(1, 0), 2 * mib);
+
+  const Message& sent = node.send(0, {1}, 2, noise(8, 0));
+  node.settle();
+  EXPECT_TRUE(wanted.done() && wanted.data == sent.data);
+
+  for (int i = 0; i < count; ++i) {
+    Message& received = node.receive(1, 0, 1, bytes);
+    node.settle();
+    ASSERT_TRUE(received.done() && received.data == noise(bytes, i)) << i;
+  }
+  EXPECT_TRUE(node.all_done());
+  EXPECT_EQ(node.bytes_held(1, 0), 0U);
+}
+
+TEST(SharedMemory, AnOfferIsReadWithoutTheSendersHelp) {
+  const std::uint64_t secret = 42;
+  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
+  Node node(single_copies_from(getpid()));
+  Message& sent = node.send(0, {1}, 1, noise(100'000, 1));
+  Message& received = node.receive(1, 0, 1, 100'000);
+  EXPECT_TRUE(received.done() && received.data == sent.data);
+  EXPECT_FALSE(sent.done());
+  EXPECT_TRUE(node.all_done());
+}
+
+TEST(SharedMemory, AnOfferThatTheKernelRefusesComesInPieces) {
+  Node node(single_copies_from(no_such_process));
+  const Message& sent = node.send(0, {1}, 1, noise(100'000, 1));
+  Message& received = node.receive(1, 0, 1, 100'000);
+  EXPECT_FALSE(received.done());
+  EXPECT_TRUE(node.all_done() && received.data == sent.data);
+}
+
+TEST(SharedMemory, ALongMessageIsTruncatedAndTheNextIsWhole) {
+  for (const SingleCopy& single_copy : {SingleCopy{}, single_copies_from(getpid())}) {
+    for (const std::size_t bytes : {8, 1000, 50'000}) {
+      Node node(single_copy);
+      const Message& too_long = node.send(0, {1}, 1, noise(bytes, 1));
+      const Message& fitting = node.send(0, {1}, 1, noise(bytes, 2));
+      const Message& cut = node.receive(1, 0, 1, bytes / 2);
+      const Message& whole = node.receive(1, 0, 1, bytes);
+      ASSERT_TRUE(node.all_done());
+      EXPECT_TRUE(cut.operation.truncated());
+      EXPECT_TRUE(std::ranges::equal(cut.data, std::span(too_long.data).first(bytes / 2)));
+      EXPECT_TRUE(!whole.operation.truncated() && whole.data == fitting.data);
+    }
+  }
+}
+
+TEST(SharedMemory, CombinesElementsThatPiecesCutInTwo) {
+  for (const Reduction* reduction : {&builtin_reductions[OPENHCOLL_INT16_INT32][OPENHCOLL_MINLOC],
+                                     &builtin_reductions[OPENHCOLL_INT64_INT32][OPENHCOLL_MAXLOC],
+                                     &builtin_reductions[OPENHCOLL_INT64][OPENHCOLL_SUM]}) {
+    for (const std::size_t count : {1, 100, 5001}) {
+      const std::size_t bytes = count * reduction->element_bytes;
+      const Buffer operand = noise(bytes, 1);
+      Node node(single_copies_from(getpid()));
+      const Message& sent = node.send(0, {1}, 1, noise(bytes, 2));
+      const Message& result = node.receive(1, 0, 1, bytes, {reduction, operand.data()});
+      Buffer expected(bytes);
+      reduction->apply(expected.data(), operand.data(), sent.data.data(), bytes);
+      EXPECT_TRUE(node.all_done() && result.data == expected) << bytes;
+    }
+  }
+}
+
+/// Sends, late receives and polls in random order, over many laps of each ring.
+void check_random_traffic(std::uint64_t seed, const SingleCopy& single_copy) {
+  constexpr int tags = 2;
+  Random random(seed);
+  Node node(single_copy);
+  std::array<std::deque<const Message*>, Node::ranks * Node::ranks * tags> unreceived;
+  std::vector<std::pair<const Message*, const Message*>> pairs;
+  const auto receive_next = [&](int lane) {
+    const Message* sent = unreceived[lane].front();
+    unreceived[lane].pop_front();
+    pairs.emplace_back(sent, &node.receive(lane / tags % Node::ranks, lane / tags / Node::ranks,
+                                           lane % tags, sent->data.size()));
+  };
+
+  for (int step = 0; step < 4000; ++step) {
+    const int from = random.below(Node::ranks);
+    const int tag = random.below(tags);
+    std::vector<int> to;
+    for (const int rank : Node::everyone) {
+      if (rank != from && random.below(2) == 0) to.push_back(rank);
+    }
+    const Message& sent =
+        node.send(from, to, tag, noise(random.below(2 << random.below(15)), step));
+    for (const int rank : to) unreceived[(from * Node::ranks + rank) * tags + tag].push_back(&sent);
+
+    for (int tries = random.below(5); tries != 0; --tries) {
+      const int lane = random.below(static_cast<int>(unreceived.size()));
+      if (!unreceived[lane].empty()) receive_next(lane);
+      node.poll(random.below(Node::ranks));
+    }
+  }
+  for (int lane = 0; lane < std::ssize(unreceived); ++lane) {
+    while (!unreceived[lane].empty()) receive_next(lane);
+  }
+  ASSERT_TRUE(node.all_done()) << "seed " << seed;
+  for (const auto& [sent, received] : pairs) {
+    ASSERT_TRUE(received->data == sent->data) << "seed " << seed;
+  }
+}
+
+TEST(SharedMemory, RandomTraffic) {
+  check_random_traffic(1, {});
+  check_random_traffic(2, single_copies_from(getpid()));
+  check_random_traffic(3, single_copies_from(no_such_process));
+}
+
+}  // namespace
+}  // namespace openhcoll::testing

@@ -1,0 +1,170 @@
+// The C API refuses each kind of bad argument, and says which it was.
+#include <gtest/gtest.h>
+
+#include <array>
+#include <cstring>
+
+#include "tests/runtime/thread_host.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+void expect_refusal(openhcoll_status status, const std::string& complaint) {
+  EXPECT_EQ(status, OPENHCOLL_INVALID_ARGUMENT) << complaint;
+  const std::string message = openhcoll_last_error();
+  EXPECT_NE(message.find(complaint), std::string::npos) << complaint << " <> " << message;
+}
+
+template <typename Struct>
+struct Mistake {
+  const char* complaint;
+  void (*make)(Struct&);
+};
+
+TEST(Arguments, OfInit) {
+  ThreadGroup alone({0});
+  ThreadRank me{0, 1, &alone};
+  const openhcoll_host good = host_table_for(me);
+  openhcoll_runtime* runtime = nullptr;
+  expect_refusal(openhcoll_init(nullptr, &runtime), "host is null");
+  expect_refusal(openhcoll_init(&good, nullptr), "runtime is null");
+  for (const auto& [complaint, make] : std::initializer_list<Mistake<openhcoll_host>>{
+           {"host.struct_size", [](auto& host) { host.struct_size = 8; }},
+           {"host.world_size", [](auto& host) { host.world_size = 0; }},
+           {"host.world_rank", [](auto& host) { host.world_rank = 1; }},
+           {"host.world_rank", [](auto& host) { host.world_rank = -1; }},
+           {"host.allgather", [](auto& host) { host.allgather = nullptr; }},
+           {"host.bcast", [](auto& host) { host.bcast = nullptr; }},
+           {"host.members", [](auto& host) { host.members = nullptr; }}}) {
+    openhcoll_host host = good;
+    make(host);
+    expect_refusal(openhcoll_init(&host, &runtime), complaint);
+    EXPECT_EQ(runtime, nullptr);
+  }
+}
+
+TEST(Arguments, NullHandles) {
+  const openhcoll_collective barrier = on_doubles(OPENHCOLL_BARRIER);
+  const openhcoll_group group{sizeof group, nullptr, 1, 0, nullptr};
+  openhcoll_context* context = nullptr;
+  openhcoll_request* request = nullptr;
+  openhcoll_identity identity{};
+  const char* complaint = "handle is null";
+  expect_refusal(openhcoll_context_create(nullptr, &group, &context), complaint);
+  expect_refusal(openhcoll_context_derive_identity(nullptr, &identity), complaint);
+  expect_refusal(openhcoll_context_duplicate(nullptr, nullptr, &context), complaint);
+  expect_refusal(openhcoll_context_identify(nullptr), complaint);
+  expect_refusal(openhcoll_run(nullptr, &barrier), complaint);
+  expect_refusal(openhcoll_start(nullptr, &barrier, &request), complaint);
+  expect_refusal(openhcoll_prepare(nullptr, &barrier, &request), complaint);
+  for (const auto call : {openhcoll_restart, openhcoll_peek, openhcoll_test, openhcoll_wait}) {
+    expect_refusal(call(nullptr), complaint);
+  }
+  openhcoll_request_free(nullptr);
+  openhcoll_context_destroy(nullptr);
+  openhcoll_finalize(nullptr);
+  EXPECT_EQ(openhcoll_progress(nullptr), 0);
+  EXPECT_EQ(openhcoll_world(nullptr), nullptr);
+}
+
+TEST(Arguments, OfContextsAndRequests) {
+  run_job(1, {}, [](const ThreadRank& me) {
+    openhcoll_context* context = nullptr;
+    const auto create = [&](const openhcoll_group& group) {
+      return openhcoll_context_create(me.runtime, &group, &context);
+    };
+    const openhcoll_group good{sizeof good, me.everyone, 1, 0, nullptr};
+    expect_refusal(openhcoll_context_create(me.runtime, nullptr, &context), "group is null");
+    expect_refusal(openhcoll_context_create(me.runtime, &good, nullptr), "context is null");
+    expect_refusal(create({8, me.everyone, 1, 0}), "group.struct_size");
+    expect_refusal(create({sizeof good, me.everyone, 1, 1}), "group.rank");
+    expect_refusal(create({sizeof good, me.everyone, 1, -1}), "group.rank");
+    expect_refusal(openhcoll_context_derive_identity(me.world, nullptr), "identity is null");
+    expect_refusal(openhcoll_context_duplicate(me.world, me.everyone, nullptr), "context is null");
+
+    const openhcoll_collective barrier = on_doubles(OPENHCOLL_BARRIER);
+    openhcoll_request* request = nullptr;
+    expect_refusal(openhcoll_run(me.world, nullptr), "collective is null");
+    expect_refusal(openhcoll_start(me.world, &barrier, nullptr), "request is null");
+    ASSERT_EQ(openhcoll_prepare(me.world, &barrier, &request), OPENHCOLL_OK);
+    EXPECT_EQ(openhcoll_restart(request), OPENHCOLL_OK);
+    expect_refusal(openhcoll_restart(request), "still active");
+    openhcoll_request_free(request);
+  });
+}
+
+/// A right call for two ranks, with all that it points to.
+struct Draft {
+  explicit Draft(openhcoll_kind kind) : call(on_doubles(kind, input.data(), output.data(), 1)) {
+    call.send = {input.data(), 1, &type, counts.data(), displacements.data(), types.data()};
+    call.receive = call.send;
+    call.receive.address = output.data();
+  }
+
+  std::array<double, 4> input{};
+  std::array<double, 4> output{};
+  openhcoll_datatype type = double_type;
+  std::array<std::int64_t, 2> counts{1, 1};
+  std::array<std::int64_t, 2> displacements{0, 8};
+  std::array<const openhcoll_datatype*, 2> types{&type, &type};
+  openhcoll_collective call;
+};
+
+/// As a C caller can.
+template <typename Enum>
+void set_out_of_range(Enum& field) {
+  const int value = 31;
+  std::memcpy(&field, &value, sizeof field);
+}
+
+const std::vector<std::pair<openhcoll_kind, Mistake<Draft>>> mistakes{
+    {OPENHCOLL_BARRIER, {"collective.struct_size", [](Draft& d) { d.call.struct_size = 8; }}},
+    {OPENHCOLL_BARRIER, {"kind is unknown", [](Draft& d) { set_out_of_range(d.call.kind); }}},
+    {OPENHCOLL_BCAST, {"root is outside", [](Draft& d) { d.call.root = 2; }}},
+    {OPENHCOLL_REDUCE, {"root is outside", [](Draft& d) { d.call.root = -1; }}},
+    {OPENHCOLL_SCATTER, {"root is outside", [](Draft& d) { d.call.root = 2; }}},
+    {OPENHCOLL_GATHER, {"only the root", [](Draft& d) { d.call.in_place = d.call.root = 1; }}},
+    {OPENHCOLL_REDUCE, {"only the root", [](Draft& d) { d.call.in_place = d.call.root = 1; }}},
+    {OPENHCOLL_BCAST, {"datatype is null", [](Draft& d) { d.call.receive.type = nullptr; }}},
+    {OPENHCOLL_BCAST, {"datatype.struct_size", [](Draft& d) { d.type.struct_size = 8; }}},
+    {OPENHCOLL_BCAST, {"size is negative", [](Draft& d) { d.type.size = d.type.extent = -8; }}},
+    {OPENHCOLL_BCAST, {"cannot pack", [](Draft& d) { d.type.dense = 0; }}},
+    {OPENHCOLL_BCAST, {"count is negative", [](Draft& d) { d.call.receive.count = -1; }}},
+    {OPENHCOLL_BCAST, {"count is too large", [](Draft& d) { d.call.receive.count = INT64_MAX; }}},
+    {OPENHCOLL_ALLREDUCE, {"op is unknown", [](Draft& d) { d.call.op = openhcoll_op(15); }}},
+    {OPENHCOLL_ALLREDUCE, {"op is not defined", [](Draft& d) { d.call.op = OPENHCOLL_BAND; }}},
+    {OPENHCOLL_ALLREDUCE, {"element", [](Draft& d) { d.type.element = OPENHCOLL_FLOAT; }}},
+    {OPENHCOLL_ALLREDUCE, {"element", [](Draft& d) { set_out_of_range(d.type.element); }}},
+    {OPENHCOLL_SCAN, {"host.reduce", [](Draft& d) { d.call.op = OPENHCOLL_HOST_OP_ORDERED; }}},
+    {OPENHCOLL_ALLGATHER, {"differ in size", [](Draft& d) { d.call.send.count = 2; }}},
+    {OPENHCOLL_ALLTOALL, {"differ in size", [](Draft& d) { d.call.send.count = 2; }}},
+    {OPENHCOLL_ALLTOALLV, {"count is negative", [](Draft& d) { d.counts[1] = -1; }}},
+    {OPENHCOLL_ALLTOALLV, {"counts is null", [](Draft& d) { d.call.send.counts = nullptr; }}},
+    {OPENHCOLL_GATHERV, {"displacements", [](Draft& d) { d.call.receive.displacements = {}; }}},
+    {OPENHCOLL_ALLTOALLW, {"types is null", [](Draft& d) { d.call.send.types = nullptr; }}},
+    {OPENHCOLL_ALLTOALLW, {"datatype is null", [](Draft& d) { d.types[1] = nullptr; }}},
+};
+
+/// Only rank 0 makes the mistakes, so the right calls around them show that nothing was done. Those
+/// also open the direct path, which has checks of its own.
+TEST(Arguments, OfCollectivesInEveryForm) {
+  run_job(2, {}, [](const ThreadRank& me) {
+    for (const auto& [kind, mistake] : mistakes) {
+      Draft right(kind);
+      Draft wrong(kind);
+      mistake.make(wrong);
+      EXPECT_EQ(openhcoll_run(me.world, &right.call), OPENHCOLL_OK);
+      if (me.rank == 0) {
+        openhcoll_request* request = nullptr;
+        expect_refusal(openhcoll_run(me.world, &wrong.call), mistake.complaint);
+        expect_refusal(openhcoll_start(me.world, &wrong.call, &request), mistake.complaint);
+        expect_refusal(openhcoll_prepare(me.world, &wrong.call, &request), mistake.complaint);
+        EXPECT_EQ(request, nullptr);
+      }
+      EXPECT_EQ(openhcoll_run(me.world, &right.call), OPENHCOLL_OK);
+    }
+  });
+}
+
+}  // namespace
+}  // namespace openhcoll::testing
