@@ -1,13 +1,17 @@
 # Keeps a build from clean short: most of its time would go into parsing the standard library again
 # and again, and into optimising code that runs once.
 
-# Compiles some of `target`'s sources with light optimisation. Paths count from the top of the source
-# tree, and may hold wildcards.
-function(openhcoll_runs_once target)
+# Compiles some of `target`'s sources at another optimisation `level`: -O1 for code that runs once.
+# Paths count from the top of the source tree, and may hold wildcards.
+function(openhcoll_optimise target level)
+  if(NOT CMAKE_BUILD_TYPE STREQUAL "Release")
+    return()
+  endif()
   list(TRANSFORM ARGN PREPEND ${PROJECT_SOURCE_DIR}/)
   file(GLOB sources ${ARGN})
-  set_property(SOURCE ${sources} TARGET_DIRECTORY ${target}
-               APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O1>)
+  # GCC 12 can crash on headers that were precompiled at another level.
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target}
+                              PROPERTIES COMPILE_OPTIONS ${level} SKIP_PRECOMPILE_HEADERS ON)
 endfunction()
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/CMakeFiles/standard_headers.cpp CONTENT "")

@@ -1,3 +1,2 @@
 target_sources(openhcoll_core PRIVATE copy.cpp instruction_set.cpp reduce.cpp)
-set_property(SOURCE copy.cpp reduce.cpp TARGET_DIRECTORY openhcoll_core
-             APPEND PROPERTY COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+openhcoll_optimise(openhcoll_core -O3 kernels/copy.cpp kernels/reduce.cpp)

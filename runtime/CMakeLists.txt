@@ -4,7 +4,7 @@ target_sources(openhcoll_core PRIVATE
   agreement.cpp arguments.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
   request.cpp runtime.cpp shortcut.cpp staging.cpp statistics.cpp windows.cpp wire_up.cpp)
 target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
-openhcoll_runs_once(openhcoll_core
+openhcoll_optimise(openhcoll_core -O1
   runtime/agreement.cpp runtime/statistics.cpp runtime/wire_up.cpp runtime/selection/*.cpp
   runtime/settings/*.cpp hierarchy/job_map.cpp hierarchy/machine.cpp)
 

@@ -19,9 +19,9 @@ Context* unwrap(openhcoll_context* handle) { return reinterpret_cast<Context*>(h
 Request* unwrap(openhcoll_request* handle) { return reinterpret_cast<Request*>(handle); }
 openhcoll_context* wrap(Context& context) { return reinterpret_cast<openhcoll_context*>(&context); }
 
-const Host& host_of(const Host& host) { return host; }
-const Host& host_of(const Runtime& runtime) { return runtime.host(); }
-const Host& host_of(const auto& part) { return part.runtime().host(); }
+const Host& host_of(const Host* host) { return *host; }
+const Host& host_of(Runtime* runtime) { return runtime->host(); }
+const Host& host_of(auto* part) { return part->runtime().host(); }
 
 [[gnu::cold]] openhcoll_status refuse(const char* why) {
   last_error = why;
@@ -43,9 +43,9 @@ template <typename Subject, typename Action>
   } catch (const std::invalid_argument& error) {
     return refuse(error.what());
   } catch (const std::bad_alloc&) {
-    host_of(*subject).give_up("out of memory");
+    host_of(subject).give_up("out of memory");
   } catch (const std::exception& error) {
-    host_of(*subject).give_up(error.what());
+    host_of(subject).give_up(error.what());
   }
 }
 

@@ -167,6 +167,9 @@ void Staging::stage_gather(const openhcoll_collective& collective) {
                                in_place ? Use::both : Use::written, receive_list_);
   call_.receive = side.base;
   call_.receive_blocks = side.blocks;
+  if (!in_place && kind_ == OPENHCOLL_GATHERV) {  // the rest of a larger place stays as it is
+    receive_list_[rank_].bytes = std::min(receive_list_[rank_].bytes, bytes_of(collective.send));
+  }
   call_.bytes = side.blocks[rank_].bytes;
   call_.send = in_place ? call_.block_from(rank_).data()
                         : own_block_for(Elements::of(collective.send), Use::read, call_.bytes);

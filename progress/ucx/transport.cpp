@@ -136,7 +136,7 @@ void Transport::on_message(ConstBytes header, ConstBytes payload) {
 void Transport::on_announcement(ConstBytes header, Worker::Remote payload, std::size_t bytes) {
   const auto head = read_as<Header>(header);
   admit(peers_[head.sender],
-        std::unique_ptr<Arrival>(new Arrival{{}, head.tag, head.number, {}, payload, bytes}));
+        std::make_unique<Arrival>(Arrival{{}, head.tag, head.number, {}, payload, bytes}));
 }
 
 /// Matches or holds every arrival whose turn has come.

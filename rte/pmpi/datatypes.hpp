@@ -45,10 +45,13 @@ inline const Datatype* find(MPI_Datatype type) {
 
 std::optional<openhcoll_op> look_up_op(MPI_Op op);
 
-/// Nothing for an op that no collective may use.
-inline std::optional<openhcoll_op> find_op(MPI_Op op) {
-  if (op == MPI_SUM) return OPENHCOLL_SUM;
-  return look_up_op(op);
+/// False for an op that no collective may use.
+inline bool find_op(MPI_Op op, openhcoll_op& found) {
+  found = OPENHCOLL_SUM;
+  if (op == MPI_SUM) return true;
+  const std::optional<openhcoll_op> other = look_up_op(op);
+  if (other) found = *other;
+  return other.has_value();
 }
 
 }  // namespace datatypes

@@ -116,13 +116,11 @@ class Draft {
   void set_reduction(const void* input, std::int64_t count, const Datatype* type, MPI_Op handle) {
     call.send.address = const_cast<void*>(input);
     if (!in_place(input)) check_address(input, count, type);
-    const std::optional<openhcoll_op> op = datatypes::find_op(handle);
-    if (!op || type == nullptr) return object(invalid);
-    call.op = *op;
+    if (!datatypes::find_op(handle, call.op) || type == nullptr) return object(invalid);
     call.host_op = as_pointer(handle);
-    if (*op >= OPENHCOLL_HOST_OP_COMMUTATIVE) {
+    if (call.op >= OPENHCOLL_HOST_OP_COMMUTATIVE) {
       if (hold_ != nullptr) hold_->add_op(handle);
-    } else if (!type->allows(*op)) {
+    } else if (!type->allows(call.op)) {
       object("op not defined on the datatype");
     }
   }

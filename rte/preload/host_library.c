@@ -11,14 +11,14 @@ openhcoll_any_function function_in(void* library, const char* name) {
   return (openhcoll_any_function)dlsym(library, name);
 }
 
-struct name_search {
+struct NameSearch {
   int to_skip;
   const char* name;
 };
 
 static int skip_or_take_name(struct dl_phdr_info* object, size_t size, void* argument) {
   (void)size;
-  struct name_search* search = argument;
+  struct NameSearch* search = argument;
   if (search->to_skip-- != 0) return 0;
   search->name = object->dlpi_name;
   return 1;
@@ -26,7 +26,7 @@ static int skip_or_take_name(struct dl_phdr_info* object, size_t size, void* arg
 
 /* One at a time, because dlopen must not be called while the loader's list is being walked. */
 static const char* name_of_loaded_object(int index) {
-  struct name_search search = {index, NULL};
+  struct NameSearch search = {index, NULL};
   dl_iterate_phdr(skip_or_take_name, &search);
   return search.name;
 }

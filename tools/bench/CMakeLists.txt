@@ -8,7 +8,7 @@ add_library(tool_bench STATIC
   ${PROJECT_SOURCE_DIR}/algos/collective.cpp)
 target_include_directories(tool_bench PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tool_bench PUBLIC tool_launch PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
-openhcoll_runs_once(tool_bench tools/bench/bench.cpp tools/bench/options.cpp tools/bench/report.cpp)
+openhcoll_optimise(tool_bench -O1 tools/bench/bench.cpp tools/bench/options.cpp tools/bench/report.cpp)
 
 foreach(family IN LISTS OPENHCOLL_MPIS)
   add_executable(hcoll-bench-${family} mpi_main.cpp)

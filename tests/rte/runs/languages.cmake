@@ -9,9 +9,19 @@ else()
   add_custom_command(OUTPUT ${program} COMMAND ${fortran} -o ${program} ${source} DEPENDS ${source})
   add_custom_target(fortran_sums_${family} ALL DEPENDS ${program})
   foreach(module mpi f08)
+    set(expected OUTPUT_ONCE "PMPI_ name.*runs without OpenHcoll")
+    if(family STREQUAL "mpich" AND module STREQUAL "mpi")
+      set(expected STATISTICS "collectives.allreduce.handled > 0" NO_OUTPUT ".+")
+    endif()
     openhcoll_add_mpi_run(fortran_${module} FAMILY ${family} RANKS 2 TIMEOUT 60
-                          COMMAND ${program} ${module} NO_OUTPUT ".+")
+                          COMMAND ${program} ${module} ${expected})
   endforeach()
+  if(family STREQUAL "mpich")
+    # Rank 0 is hooked and rank 1 is not.
+    openhcoll_add_mpi_run(fortran_mixed FAMILY ${family} RANKS 2 TIMEOUT 60
+      COMMAND sh -c "exec ${program} $(test $PMI_RANK = 0 && echo mpi || echo f08)"
+      OUTPUT_ONCE "rank 1: .*runs without OpenHcoll")
+  endif()
 endif()
 
 set(python /usr/bin/python3)

@@ -65,6 +65,7 @@ set(differential SUITES Differential LABELS differential)
 if(family STREQUAL "mpich")
   # Each call to MPICH itself takes milliseconds once ranks share a core.
   add_suites(differential_one_node RANKS 2 ${differential})
+  add_suites(habits RANKS 2 SUITES Habits)
   add_suites(differential_two_nodes RANKS 2 NODES 2 ${differential})
   return()
 endif()
@@ -79,6 +80,8 @@ add_suites(uneven ${uneven} SUITES FewElements DerivedTypes ${requests} ${commun
 add_suites(round_robin ${round_robin} SUITES ${sweeps} UserOps Nonblocking Progress)
 add_suites(rank_per_node RANKS 3 NODES 3 SUITES ${sweeps} DerivedTypes ${requests} Progress)
 add_suites(same_bits ${uneven} SUITES FloatingPoint REPEATS "digest [0-9]+")
+add_suites(habits_one_node RANKS 4 SUITES Habits)
+add_suites(habits_two_nodes RANKS 4 NODES 2 SUITES Habits LABELS sanitize)
 add_suites(runaway RANKS 4 NODES 2 SUITES Runaway)
 add_suites(oversubscribed RANKS 8 SUITES Endurance FewElements)
 

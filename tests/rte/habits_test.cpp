@@ -1,0 +1,142 @@
+// What real programs do at the edge of the standard, and the MPIs let them.
+#include <mpi.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cfenv>
+#include <numeric>
+#include <vector>
+
+#include "tests/rte/support/expect.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+constexpr int untouched = -1;
+
+/// One block per rank with room for `room` ints, of which `count` are sent.
+struct Table {
+  Table(int count, int room) : counts(world_size(), count), rooms(world_size(), room) {
+    for (int rank = 0; rank < world_size(); ++rank) starts.push_back(rank * room);
+  }
+
+  /// Block r begins with `count` times `value_of(r)`.
+  template <typename ValueOf>
+  std::vector<int> filled(ValueOf value_of) const {
+    std::vector<int> values(rooms[0] * world_size(), untouched);
+    for (int rank = 0; rank < world_size(); ++rank) {
+      std::fill_n(values.begin() + starts[rank], counts[rank], value_of(rank));
+    }
+    return values;
+  }
+  std::vector<int> empty() const {
+    return filled([](int /*rank*/) { return untouched; });
+  }
+
+  std::vector<int> counts, rooms, starts;
+};
+
+// The rooms lie on either side of the length from which a block bypasses the leaders.
+TEST(Habits, ReceiveCountsOfTheVFormsMayBeTooLarge) {
+  const int me = world_rank();
+  const int root = world_size() - 1;
+  for (const auto& [count, room] : {std::pair{3, 100}, {3, 5000}, {2000, 5000}}) {
+    const ExpectHandled all_three(3);
+    const Table table(count, room);
+    const std::vector<int> by_rank = table.filled([](int rank) { return rank; });
+    const auto own_block = by_rank.begin() + table.starts[me];
+
+    std::vector<int> own(room, untouched);
+    MPI_Scatterv(by_rank.data(), table.counts.data(), table.starts.data(), MPI_INT, own.data(),
+                 room, MPI_INT, root, MPI_COMM_WORLD);
+    EXPECT_TRUE(std::equal(own.begin(), own.end(), own_block)) << "scatterv " << room;
+
+    std::vector<int> all = table.empty();
+    MPI_Gatherv(&*own_block, count, MPI_INT, all.data(), table.rooms.data(), table.starts.data(),
+                MPI_INT, root, MPI_COMM_WORLD);
+    EXPECT_TRUE(me != root || all == by_rank) << "gatherv " << room;
+
+    all = table.empty();
+    const std::vector<int> outgoing = table.filled([&](int to) { return 100 * me + to; });
+    MPI_Alltoallv(outgoing.data(), table.counts.data(), table.starts.data(), MPI_INT, all.data(),
+                  table.rooms.data(), table.starts.data(), MPI_INT, MPI_COMM_WORLD);
+    EXPECT_TRUE(all == table.filled([&](int from) { return 100 * from + me; }))
+        << "alltoallv " << room;
+  }
+}
+
+TEST(Habits, IdleRanksNameNoDatatype) {
+  const ExpectHandled one(1);
+  std::vector<int> counts(world_size(), 0);
+  const std::vector<int> starts(world_size(), 0);
+  counts.back() = 1;
+  const int value = 7;
+  int result = 0;
+  MPI_Gatherv(&value, counts[world_rank()], counts[world_rank()] != 0 ? MPI_INT : MPI_DATATYPE_NULL,
+              &result, counts.data(), starts.data(), MPI_INT, 0, MPI_COMM_WORLD);
+  EXPECT_EQ(result, world_rank() == 0 ? value : 0);
+}
+
+// The odd ranks fill their rings with messages that nobody wants before the barrier.
+TEST(Habits, BarrierBehindManyUnjoinedBcasts) {
+  constexpr int bcasts = 70;
+  std::vector<MPI_Comm> comms(world_size());
+  for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  const ExpectHandled all(2 + world_size() / 2 * bcasts);
+  MPI_Barrier(MPI_COMM_WORLD);
+
+  std::vector<int> values(world_size() * bcasts, world_rank());
+  std::vector<MPI_Request> requests;
+  const auto start_those_of = [&](int root) {
+    for (int i = 0; i < bcasts; ++i) {
+      MPI_Ibcast(&values[root * bcasts + i], 1, MPI_INT, root, comms[root],
+                 &requests.emplace_back());
+    }
+  };
+  if (world_rank() % 2 == 1) start_those_of(world_rank());
+  MPI_Barrier(MPI_COMM_WORLD);
+  for (int root = 1; root < world_size(); root += 2) {
+    if (root != world_rank()) start_those_of(root);
+  }
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+
+  for (int root = 1; root < world_size(); root += 2)
+    EXPECT_EQ(values[(root + 1) * bcasts - 1], root);
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+// Rank 0 makes no call meanwhile, so without a hook its sums are done by the helper thread.
+TEST(Habits, TheRoundingModeChangesAfterInit) {
+  const ExpectHandled one(1);
+  std::fesetround(FE_UPWARD);
+  const double mine = world_rank() == 0 ? 1 : 1e-30;
+  double sum = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  const Flags started;
+  if (world_rank() != 0) started.await(0);
+  MPI_Iallreduce(&mine, &sum, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD, &request);
+  started.raise();
+  if (world_rank() == 0) usleep(200'000);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  std::fesetround(FE_TONEAREST);
+  EXPECT_GT(sum, 1.0);
+}
+
+TEST(Habits, AThousandCommunicatorsLiveAtOnce) {
+  std::vector<MPI_Comm> comms(1000);
+  for (MPI_Comm& comm : comms) MPI_Comm_dup(MPI_COMM_WORLD, &comm);
+  const ExpectHandled all(comms.size());
+  std::vector<int> sums(comms.size());
+  std::iota(sums.begin(), sums.end(), 0);
+  std::vector<MPI_Request> requests(comms.size());
+  for (std::size_t step = 0; step < comms.size(); ++step) {
+    const std::size_t i = world_rank() % 2 == 0 ? step : comms.size() - 1 - step;
+    MPI_Iallreduce(MPI_IN_PLACE, &sums[i], 1, MPI_INT, MPI_SUM, comms[i], &requests[i]);
+  }
+  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
+  for (int i = 0; i < std::ssize(sums); ++i) EXPECT_EQ(sums[i], i * world_size());
+  for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+}  // namespace
+}  // namespace openhcoll::testing
