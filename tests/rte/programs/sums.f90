@@ -1,24 +1,26 @@
 ! Collectives through both Fortran modules. The argument "f08" makes mpi_f08 start and end MPI.
 program sums
+  use mpi, only: MPI_Init, MPI_Finalize
+  use mpi_f08, only: init_f08 => MPI_Init, finalize_f08 => MPI_Finalize
   implicit none
   character(len=8) :: choice
+  integer :: error
 
   call get_command_argument(1, choice)
-  if (choice == "f08") then
-    call with_mpi_f08(.true.)
-  else
-    call with_mpi(.true.)
-  end if
+  if (choice == "f08") call init_f08()
+  if (choice /= "f08") call MPI_Init(error)
+  call with_mpi()
+  call with_mpi_f08()
+  if (choice == "f08") call finalize_f08()
+  if (choice /= "f08") call MPI_Finalize(error)
 end program
 
-recursive subroutine with_mpi(outermost)
+subroutine with_mpi()
   use mpi
   implicit none
-  logical, intent(in) :: outermost
   integer :: rank, ranks, request, error
   integer, asynchronous :: total
 
-  if (outermost) call MPI_Init(error)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, error)
   call MPI_Comm_size(MPI_COMM_WORLD, ranks, error)
   total = rank + 1
@@ -29,22 +31,16 @@ recursive subroutine with_mpi(outermost)
   call MPI_Barrier(MPI_COMM_WORLD, error)
   call MPI_Wait(request, MPI_STATUS_IGNORE, error)
   if (total /= 1) error stop "mpi: wrong bcast"
-  if (outermost) then
-    call with_mpi_f08(.false.)
-    call MPI_Finalize(error)
-  end if
 end subroutine
 
-recursive subroutine with_mpi_f08(outermost)
+subroutine with_mpi_f08()
   use mpi_f08
   implicit none
-  logical, intent(in) :: outermost
   integer :: rank, ranks
   double precision, asynchronous :: values(20000)
   type(MPI_Comm) :: comm
   type(MPI_Request) :: request
 
-  if (outermost) call MPI_Init()
   call MPI_Comm_dup(MPI_COMM_WORLD, comm)
   call MPI_Comm_rank(comm, rank)
   call MPI_Comm_size(comm, ranks)
@@ -57,8 +53,4 @@ recursive subroutine with_mpi_f08(outermost)
   call MPI_Wait(request, MPI_STATUS_IGNORE)
   if (any(nint(values) /= 1)) error stop "mpi_f08: wrong bcast"
   call MPI_Comm_free(comm)
-  if (outermost) then
-    call with_mpi(.false.)
-    call MPI_Finalize()
-  end if
 end subroutine
