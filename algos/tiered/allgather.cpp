@@ -29,15 +29,15 @@ Task allgather_packed(Team team, Call call, const Plan& plan, const NodeOrder& o
   co_await down.run(team.node(), call);
 }
 
-/// One round, through scratch unless the result is `in_node_order` already.
-Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, std::size_t round,
-                     bool in_node_order) {
+/// One round, through scratch unless the user's buffer is in node order already.
+Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, std::size_t round) {
   const Layout& layout = team.layout();
   const auto part_of = [&](int rank) { return round_of(call.receive_blocks[rank], rounds, round); };
   const NodeOrder order(layout, [&](int rank) { return part_of(rank).bytes; });
   const std::byte* own = round_of({0, call.bytes}, rounds, round).in(call.send).data();
 
-  if (in_node_order) {
+  if (rounds.count() == 1 && layout.shape().consecutive &&
+      call.receive_blocks.adjoin(layout.size())) {
     co_await allgather_packed(team, call, plan, order, own, call.block_from(0).data());
     co_return;
   }
@@ -51,13 +51,17 @@ Task allgather_round(Team team, Call call, const Plan& plan, Segments rounds, st
 }  // namespace
 
 Task allgather(Team team, Call call, const Plan& plan) {
+  // Equal blocks in node order need no scratch, and so no rounds.
+  if (!team.layout().shape().consecutive) return allgatherv(team, call, plan);
+  return allgather_round(team, call, plan, Segments(call.bytes, call.bytes), 0);
+}
+
+/// Whether the blocks adjoin may differ from rank to rank, so it cannot decide the rounds.
+Task allgatherv(Team team, Call call, const Plan& plan) {
   const int ranks = team.layout().size();
-  const bool in_node_order = team.layout().shape().consecutive && call.receive_blocks.adjoin(ranks);
-  const std::size_t largest = call.receive_blocks.largest(ranks);
-  const Segments rounds =
-      in_node_order ? Segments(largest, largest) : rounds_for(largest, ranks, plan.segment);
+  const Segments rounds = rounds_for(call.receive_blocks.largest(ranks), ranks, plan.segment);
   for (std::size_t round = 0; round < rounds.count(); ++round) {
-    co_await allgather_round(team, call, plan, rounds, round, in_node_order);
+    co_await allgather_round(team, call, plan, rounds, round);
   }
 }
 

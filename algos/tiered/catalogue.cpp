@@ -65,7 +65,7 @@ constexpr std::array<Composition, kind_count> compositions{{
     {tiered::scatter, scatter_steps, staged_segment},
     {tiered::scatterv, scatterv_steps, short_block},
     {tiered::allgather, allgather_steps, staged_segment},
-    {tiered::allgather, allgatherv_steps, staged_segment},
+    {tiered::allgatherv, allgatherv_steps, staged_segment},
     {tiered::alltoall, alltoall_steps, 8 * staged_segment},
     {tiered::alltoallv, alltoallv_steps, short_block},
     {tiered::alltoallv, alltoallv_steps, short_block},

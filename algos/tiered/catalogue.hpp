@@ -15,6 +15,7 @@ Task gatherv(Team team, Call call, const Plan& plan);
 Task scatter(Team team, Call call, const Plan& plan);
 Task scatterv(Team team, Call call, const Plan& plan);
 Task allgather(Team team, Call call, const Plan& plan);
+Task allgatherv(Team team, Call call, const Plan& plan);
 Task alltoall(Team team, Call call, const Plan& plan);
 Task alltoallv(Team team, Call call, const Plan& plan);
 Task reduce_scatter(Team team, Call call, const Plan& plan);
