@@ -1,11 +1,15 @@
-add_library(openhcoll-preload MODULE preload/entry_points.c preload/host_library.c preload/shim.c)
-target_include_directories(openhcoll-preload PRIVATE ${PROJECT_SOURCE_DIR})
-target_compile_definitions(openhcoll-preload PRIVATE _GNU_SOURCE)
-target_link_libraries(openhcoll-preload PRIVATE ${CMAKE_DL_LIBS})
-# It is loaded into shells and compilers too, where a sanitizer's runtime has no place.
-target_compile_options(openhcoll-preload PRIVATE -fno-sanitize=all)
-target_link_options(openhcoll-preload PRIVATE -fno-sanitize=all)
-openhcoll_place(openhcoll-preload lib/openhcoll)
+foreach(shim openhcoll-preload openhcoll-preload-large-counts)
+  add_library(${shim} MODULE preload/entry_points.c preload/host_library.c preload/shim.c)
+  target_include_directories(${shim} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(${shim} PRIVATE _GNU_SOURCE)
+  target_link_libraries(${shim} PRIVATE ${CMAKE_DL_LIBS})
+  # It is loaded into shells and compilers too, where a sanitizer's runtime has no place.
+  target_compile_options(${shim} PRIVATE -fno-sanitize=all)
+  target_link_options(${shim} PRIVATE -fno-sanitize=all)
+  openhcoll_place(${shim} lib/openhcoll)
+endforeach()
+target_compile_definitions(openhcoll-preload-large-counts PRIVATE WITH_LARGE_COUNTS)
+add_dependencies(openhcoll-preload openhcoll-preload-large-counts)
 
 foreach(family IN LISTS OPENHCOLL_MPIS)
   # Not linked with the MPI: it binds to the one that the program has loaded, whatever its name.

@@ -2,6 +2,7 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 #include <fstream>
 #include <numeric>
 
@@ -37,6 +38,10 @@ Runtime::Runtime(Host host, const Agreement& agreement)
       node_of_process_(assign_nodes(places_, settings_.virtual_nodes.count,
                                     settings_.virtual_nodes.node_of_rank)),
       next_identity_{agreement.job + 1 + host_.rank(), 0} {
+  if (std::string& file = settings_.statistics_file; !file.empty()) {
+    std::error_code no_folder;  // the program may change its working folder before the report
+    file = std::filesystem::current_path(no_folder) / file;
+  }
   const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
   Wiring wiring = wire_up(host_, agreement, layout);
   summary_ = {.adapter = host_.name(),

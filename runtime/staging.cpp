@@ -69,7 +69,9 @@ std::byte* Staging::bytes_for(const Elements& elements, Use use) {
 }
 
 std::byte* Staging::stage(const Elements& elements, Use use, std::byte* packed) {
-  if (use != Use::written) to_pack_.push_back({elements, packed});
+  // Where a block may be shorter than its place, the rest must come back as it was.
+  const bool may_stay_unwritten = block_sizes_of(kind_) == BlockSizes::pairwise;
+  if (use != Use::written || may_stay_unwritten) to_pack_.push_back({elements, packed});
   if (use != Use::read) to_unpack_.push_back({elements, packed});
   return packed;
 }

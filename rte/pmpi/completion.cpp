@@ -105,11 +105,26 @@ class Errors {
   MPI_Status* statuses_;
 };
 
+/// Lets the host work on its requests in the list without completing any: the added receive never
+/// ends. Plain progress is not enough, as MPICH moves file requests only when they are tested.
+void test_without_completing(int count, MPI_Request* handles) {
+  constexpr int tag_never_sent = 2;
+  std::vector<MPI_Request> all(handles, handles + count);
+  PMPI_Irecv(nullptr, 0, MPI_BYTE, 0, tag_never_sent, adapter.self, &all.emplace_back());
+  int done = 0;
+  host.test_all(count + 1, all.data(), &done, MPI_STATUSES_IGNORE);
+  std::copy_n(all.begin(), count, handles);  // it does free those that have failed
+  PMPI_Cancel(&all.back());
+  host.wait(&all.back(), MPI_STATUS_IGNORE);
+}
+
 // One look at a mixed list. The caller has made our progress; the host's call makes the host's.
 
 int check_all(const Ours& ours, int count, MPI_Request* handles, int* done, MPI_Status* statuses,
               Mode mode) {
   if (!std::ranges::all_of(ours.entries(), &Ours::Entry::done)) {
+    const bool has_others = std::ssize(ours.entries()) < count;
+    if (has_others && mode == Mode::complete) test_without_completing(count, handles);
     drive_host();
     *done = 0;
     return MPI_SUCCESS;

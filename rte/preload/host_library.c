@@ -4,6 +4,7 @@
 #include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "rte/preload/shim.h"
 
@@ -53,6 +54,13 @@ static void* find_anywhere(const char* name) {
 
 openhcoll_any_function next_definition(const char* name) {
   void* symbol = find_anywhere(name);
+  if (symbol ==
+      NULL) { /* the program has seen our MPI_Bcast_init, and the MPI has MPIX_Bcast_init */
+    char other_name[64];
+    snprintf(other_name, sizeof other_name, "%s%s", name[3] == 'X' ? "MPI" : "MPIX",
+             strchr(name, '_'));
+    symbol = find_anywhere(other_name);
+  }
   if (symbol != NULL) return (openhcoll_any_function)symbol;
   fprintf(stderr, "openhcoll: the program called %s, which no loaded library defines\n", name);
   abort();

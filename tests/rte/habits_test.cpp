@@ -1,10 +1,13 @@
 // What real programs do at the edge of the standard, and the MPIs let them.
+#include <dlfcn.h>
 #include <mpi.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cfenv>
 #include <numeric>
+#include <string>
 #include <vector>
 
 #include "tests/rte/support/expect.hpp"
@@ -62,6 +65,59 @@ TEST(Habits, ReceiveCountsOfTheVFormsMayBeTooLarge) {
                   table.rooms.data(), table.starts.data(), MPI_INT, MPI_COMM_WORLD);
     EXPECT_TRUE(all == table.filled([&](int from) { return 100 * from + me; }))
         << "alltoallv " << room;
+  }
+}
+
+TEST(Habits, AGenerousCountOfAGappedTypeLeavesTheRestAlone) {
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+  MPI_Type_commit(&spaced);
+  const ExpectHandled one(1);
+  const Table table(1, 1);
+  const std::vector<int> by_rank = table.filled([](int rank) { return rank; });
+  std::vector<int> own(6, untouched);
+  MPI_Scatterv(by_rank.data(), table.counts.data(), table.starts.data(), MPI_INT, own.data(), 3,
+               spaced, 0, MPI_COMM_WORLD);
+  EXPECT_EQ(own[0], world_rank());
+  EXPECT_EQ(std::ranges::count(own, untouched), 5);
+  MPI_Type_free(&spaced);
+}
+
+// Rank 0 waits for both at once, and the others join the barrier only after the write.
+TEST(Habits, WaitallKeepsAFileRequestMoving) {
+  std::string path = ::testing::TempDir() + "openhcoll-habits-" + std::to_string(getppid());
+  path.resize(4096);
+  PMPI_Bcast(path.data(), static_cast<int>(path.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+  MPI_File file = MPI_FILE_NULL;
+  MPI_File_open(MPI_COMM_WORLD, path.c_str(),
+                MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
+  const ExpectHandled one(1);
+  const std::vector<char> data(100);
+  std::array<MPI_Request, 2> requests{};
+  MPI_File_iwrite_at_all(file, world_rank() * 50, data.data(), 100, MPI_CHAR, &requests[0]);
+  if (world_rank() != 0) MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
+  MPI_Ibarrier(MPI_COMM_WORLD, &requests[1]);
+  EXPECT_EQ(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE), MPI_SUCCESS);
+  MPI_File_close(&file);
+}
+
+// Programs that are built once for several MPIs call whichever of these they find.
+TEST(Habits, FunctionsThatCanBeFoundCanBeCalled) {
+  int value = world_rank();
+  using LargeBcast = int(void*, MPI_Count, MPI_Datatype, int, MPI_Comm);
+  const auto large = reinterpret_cast<LargeBcast*>(dlsym(RTLD_DEFAULT, "MPI_Bcast_c"));
+  EXPECT_EQ(large != nullptr, dlsym(RTLD_DEFAULT, "PMPI_Bcast_c") != nullptr);
+
+  using BcastInit = int(void*, int, MPI_Datatype, int, MPI_Comm, MPI_Info, MPI_Request*);
+  for (const char* name : {"MPI_Bcast_init", "MPIX_Bcast_init"}) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    reinterpret_cast<BcastInit*>(dlsym(RTLD_DEFAULT, name))(&value, 1, MPI_INT, 1, MPI_COMM_WORLD,
+                                                            MPI_INFO_NULL, &request);
+    value = world_rank();
+    MPI_Start(&request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Request_free(&request);
+    EXPECT_EQ(value, 1) << name;
   }
 }
 

@@ -66,4 +66,7 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
     COMMAND $<TARGET_FILE:hcoll-info> --version --options
     ENVIRONMENT HCOLL_SPINS=many
     OUTPUT_ONCE "OpenHcoll [0-9]" "HCOLL_SPINS=200" "is ignored")
+  openhcoll_add_mpi_run(info.tree FAMILY ${family} RANKS 4 BARE COMMAND $<TARGET_FILE:hcoll-info>
+    ENVIRONMENT HCOLL_VIRTUAL_NODES=0,1,1,0
+    OUTPUT_ONCE "4 ranks on 2 nodes" "node 0 .*rank 0 .leader.*rank 3:.*node 1 .*rank 1 .leader.*rank 2:")
 endforeach()

@@ -34,7 +34,7 @@ script() {
 
 mkdir -p tree/bin tree/lib/openhcoll tree/libexec/openhcoll
 cp "$build/bin/hcoll-run" "$build/bin/hcoll-bench" tree/bin
-cp "$build/lib/openhcoll/$shim" tree/lib/openhcoll
+cp "$build/lib/openhcoll/${shim%.so}"*.so tree/lib/openhcoll
 run=tree/bin/hcoll-run
 preloaded=$scratch/tree/lib/openhcoll/$shim
 

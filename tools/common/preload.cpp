@@ -14,7 +14,12 @@
 namespace openhcoll {
 namespace {
 
-constexpr std::string_view shim_name = "libopenhcoll-preload.so";
+constexpr std::string_view shim_prefix = "libopenhcoll-preload";
+
+/// Only the MPICH family has MPI 4's large-count functions.
+std::string name_of_shim() {
+  return std::string(shim_prefix) + (launcher_family() == "mpich" ? "-large-counts.so" : ".so");
+}
 
 std::string value_of(const char* variable) {
   const char* value = std::getenv(variable);
@@ -51,7 +56,8 @@ void search_first(const std::string& folder) {
 
 std::string with_shim_first(std::string_view list, std::string_view shim) {
   std::vector<std::string_view> entries = entries_of(list);
-  std::erase_if(entries, [](std::string_view entry) { return file_name_of(entry) == shim_name; });
+  std::erase_if(
+      entries, [](std::string_view entry) { return file_name_of(entry).starts_with(shim_prefix); });
   entries.insert(std::ranges::find_if_not(entries, is_sanitizer_runtime), shim);
 
   std::string joined;
@@ -64,7 +70,8 @@ std::string with_shim_first(std::string_view list, std::string_view shim) {
 
 void preload_runtime(std::string_view command) {
   const std::string folder = install_root() / "lib/openhcoll";
-  std::string shim = folder + "/" + std::string(shim_name);
+  const std::string shim_name = name_of_shim();
+  std::string shim = folder + "/" + shim_name;
   if (access(shim.c_str(), R_OK) != 0) {
     const std::string reason = std::strerror(errno);
     fail(command, "cannot read " + shim + ": " + reason, exit_bad_installation);

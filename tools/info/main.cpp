@@ -7,6 +7,7 @@
 #include "runtime/selection/mistake.hpp"
 #include "runtime/selection/tuning_file.hpp"
 #include "tools/common/launch.hpp"
+#include "tools/common/preload.hpp"
 #include "tools/info/reports.hpp"
 
 namespace openhcoll::info {
@@ -167,6 +168,7 @@ int run(int argc, char** argv) {
   if (speaks) print_parts(request);
   if (request.hierarchy) {
     std::array<char*, 2> no_arguments{argv[0], nullptr};
+    preload_runtime("hcoll-info");
     exec_mpi_tool("hcoll-tree", no_arguments.data());
   }
   return 0;
