@@ -47,6 +47,8 @@ bool reduction(Direct& direct, Tag tag, const openhcoll_collective& call, std::s
   } else if constexpr (kind == OPENHCOLL_REDUCE) {
     return is_rank(direct, call.root) && (call.in_place == 0 || call.root == direct.rank()) &&
            direct.reduce(tag, input, result.data(), *op, call.root);
+  } else if constexpr (family_of(kind) == Family::scan) {
+    return direct.scan(tag, input, result.data(), *op, kind == OPENHCOLL_EXSCAN);
   } else {
     return call.in_place == 0 && direct.reduce_scatter(tag, input.data(), result, *op);
   }
@@ -85,31 +87,6 @@ bool alltoall(Direct& direct, Tag tag, const openhcoll_collective& call, std::si
                          Direct::equal_blocks(in.data(), in.size()), out.size());
 }
 
-bool alltoallv(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
-  if (call.in_place != 0) return false;
-  std::size_t longest = 0;
-  for (const openhcoll_buffer* side : {&call.send, &call.receive}) {
-    if (side->counts == nullptr || side->displacements == nullptr) return false;
-    std::size_t most = 0;  // unsigned, so that a negative count is too long
-    for (int rank = 0; rank < direct.size(); ++rank) {
-      most = std::max(most, static_cast<std::size_t>(side->counts[rank]));
-    }
-    const Bytes run = short_run(*side, static_cast<std::int64_t>(most), limit);
-    if (run.empty()) return false;
-    longest = std::max(longest, run.size());
-  }
-  const auto blocks_of = [](const openhcoll_buffer& side) {
-    return [&side](int rank) {
-      return Bytes(displaced(side.address, side.displacements[rank] + side.type->data_offset),
-                   side.counts[rank] * side.type->size);
-    };
-  };
-  const auto out = blocks_of(call.send);
-  const auto in = blocks_of(call.receive);
-  return out(direct.rank()).size() == in(direct.rank()).size() &&
-         direct.alltoall(tag, out, in, longest);
-}
-
 bool barrier(Direct& direct, Tag tag, const openhcoll_collective& /*call*/, std::size_t /*limit*/) {
   return direct.barrier(tag);
 }
@@ -121,17 +98,71 @@ bool bcast(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_
 
 bool gather(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
   const auto [own, blocks] = rooted_sides(direct, call, call.send, call.receive, limit);
-  return !own.empty() && direct.gather(tag, own, blocks, call.root);
+  return !own.empty() &&
+         direct.gather(tag, own, Direct::equal_blocks(blocks, own.size()), call.root);
 }
 
 bool scatter(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
   const auto [own, blocks] = rooted_sides(direct, call, call.receive, call.send, limit);
-  return !own.empty() && direct.scatter(tag, blocks, own, call.root);
+  return !own.empty() &&
+         direct.scatter(tag, Direct::equal_blocks(blocks, own.size()), own.size(), own, call.root);
 }
 
 bool allgather(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
   const auto [own, blocks] = both_sides(direct, call.send, call.receive, call.in_place != 0, limit);
-  return !own.empty() && direct.allgather(tag, own, blocks);
+  return !own.empty() && direct.allgather(tag, own, Direct::equal_blocks(blocks, own.size()));
+}
+
+/// The blocks of one side of a v form.
+class ListedBlocks {
+ public:
+  ListedBlocks(const Direct& direct, const openhcoll_buffer& side, std::size_t limit)
+      : side_(&side) {
+    if (side.counts == nullptr || side.displacements == nullptr) return;
+    std::size_t most = 0;  // unsigned, so that a negative count is too long
+    for (int rank = 0; rank < direct.size(); ++rank) {
+      most = std::max(most, static_cast<std::size_t>(side.counts[rank]));
+    }
+    longest_ = short_run(side, static_cast<std::int64_t>(most), limit).size();
+  }
+
+  /// Plain, all below the limit, and not all empty.
+  bool usable() const { return longest_ != 0; }
+  std::size_t longest() const { return longest_; }
+
+  Bytes operator()(int rank) const {
+    return {displaced(side_->address, side_->displacements[rank] + side_->type->data_offset),
+            static_cast<std::size_t>(side_->counts[rank] * side_->type->size)};
+  }
+
+ private:
+  const openhcoll_buffer* side_;
+  std::size_t longest_ = 0;
+};
+
+bool alltoallv(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  if (call.in_place != 0) return false;
+  const ListedBlocks out(direct, call.send, limit);
+  const ListedBlocks in(direct, call.receive, limit);
+  return out.usable() && in.usable() && out(direct.rank()).size() == in(direct.rank()).size() &&
+         direct.alltoall(tag, out, in, out.longest());
+}
+
+/// Gatherv, scatterv and allgatherv. Where the rank's own block is empty, they go the long way.
+template <Kind Which>
+bool own_and_listed(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  constexpr bool scatters = Which == OPENHCOLL_SCATTERV;
+  const openhcoll_buffer& own_side = scatters ? call.receive : call.send;
+  if (Which != OPENHCOLL_ALLGATHERV && call.root != direct.rank()) {
+    return scatters ? scatter(direct, tag, call, limit) : gather(direct, tag, call, limit);
+  }
+  const ListedBlocks blocks(direct, scatters ? call.send : call.receive, limit);
+  if (!blocks.usable()) return false;
+  const Bytes own = call.in_place != 0 ? blocks(direct.rank()) : short_run(own_side, limit);
+  if (own.empty() || own.size() != blocks(direct.rank()).size()) return false;
+  if (scatters) return direct.scatter(tag, blocks, blocks.longest(), own, call.root);
+  return Which == OPENHCOLL_GATHERV ? direct.gather(tag, own, blocks, call.root)
+                                    : direct.allgather(tag, own, blocks);
 }
 
 /// Each collective becomes one function, with nothing left to call on the way.
@@ -155,6 +186,11 @@ ShortcutRoute shortcut_route_for(Kind kind) {
     case OPENHCOLL_ALLGATHER: return route<allgather>;
     case OPENHCOLL_ALLTOALL: return route<alltoall>;
     case OPENHCOLL_ALLTOALLV: return route<alltoallv>;
+    case OPENHCOLL_GATHERV: return route<own_and_listed<OPENHCOLL_GATHERV>>;
+    case OPENHCOLL_SCATTERV: return route<own_and_listed<OPENHCOLL_SCATTERV>>;
+    case OPENHCOLL_ALLGATHERV: return route<own_and_listed<OPENHCOLL_ALLGATHERV>>;
+    case OPENHCOLL_SCAN: return route<reduction<OPENHCOLL_SCAN>>;
+    case OPENHCOLL_EXSCAN: return route<reduction<OPENHCOLL_EXSCAN>>;
     default: return nullptr;
   }
 }

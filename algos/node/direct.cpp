@@ -40,14 +40,15 @@ void Direct::receive_through_engine(int peer, Tag tag, Bytes into, Combine combi
   truncated_ |= operation.truncated();
 }
 
-void Direct::fold_from_first(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction) {
+void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
+                             const Reduction& reduction) {
   alignas(cache_line) std::array<std::byte, longest_message> kept;
   if (own == out.data()) {
     copy_bytes(kept.data(), out);
     own = kept.data();
   }
   receive(peers_[0], tag, out);
-  for (int from = 1; from < size_; ++from) {
+  for (int from = 1; from < end; ++from) {
     if (from == rank_) {
       reduction.apply(out.data(), out.data(), own, out.size());
     } else {

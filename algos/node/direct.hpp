@@ -55,27 +55,42 @@ class Direct {
     if (rank_ < 2) {
       fold_around_own(tag, input.data(), {result, input.size()}, reduction);
     } else {
-      fold_from_first(tag, input.data(), {result, input.size()}, reduction);
+      fold_from_first(tag, size_, input.data(), {result, input.size()}, reduction);
     }
     return true;
   }
 
-  bool gather(Tag tag, ConstBytes own, std::byte* blocks, int root) {
+  bool scan(Tag tag, ConstBytes input, std::byte* result, const Reduction& reduction,
+            bool exclusive) {
+    if (!send(Peers(others_).first(size_ - 1 - rank_), tag, input)) return false;
+    if (rank_ > 0) {
+      fold_from_first(tag, exclusive ? rank_ : rank_ + 1, input.data(), {result, input.size()},
+                      reduction);
+    } else if (!exclusive) {
+      copy_bytes(result, input);
+    }
+    return true;
+  }
+
+  // `block_for(rank)` and `block_from(rank)` give spans, and none that is sent exceeds `longest`.
+  // An empty block is no message, and `own` is never empty.
+
+  bool gather(Tag tag, ConstBytes own, auto block_from, int root) {
     if (rank_ != root) return send(only(root), tag, own);
-    collect(tag, own, blocks);
+    collect(tag, own, block_from);
     return true;
   }
 
-  bool allgather(Tag tag, ConstBytes own, std::byte* blocks) {
+  bool allgather(Tag tag, ConstBytes own, auto block_from) {
     if (!send(others_, tag, own)) return false;
-    collect(tag, own, blocks);
+    collect(tag, own, block_from);
     return true;
   }
 
-  bool scatter(Tag tag, const std::byte* blocks, Bytes own, int root) {
+  bool scatter(Tag tag, auto block_for, std::size_t longest, Bytes own, int root) {
     if (rank_ != root) return bcast(tag, own, root);
-    if (!deal(tag, equal_blocks(blocks, own.size()), own.size())) return false;
-    copy_bytes(own.data(), blocks + rank_ * own.size(), own.size());
+    if (!deal(tag, block_for, longest)) return false;
+    copy_bytes(own.data(), block_for(rank_));
     return true;
   }
 
@@ -85,14 +100,9 @@ class Direct {
     return true;
   }
 
-  /// `block_for(rank)` and `block_from(rank)` give spans; none that is sent exceeds `longest`.
-  template <typename BlockFor, typename BlockFrom>
-  bool alltoall(Tag tag, BlockFor block_for, BlockFrom block_from, std::size_t longest) {
+  bool alltoall(Tag tag, auto block_for, auto block_from, std::size_t longest) {
     if (!deal(tag, block_for, longest)) return false;
-    copy_bytes(block_from(rank_).data(), block_for(rank_));
-    for (int from = 0; from < size_; ++from) {
-      if (from != rank_ && !block_from(from).empty()) receive(peers_[from], tag, block_from(from));
-    }
+    collect(tag, block_for(rank_), block_from);
     return true;
   }
 
@@ -150,11 +160,10 @@ class Direct {
   /// For when something else comes first, or the message comes in pieces.
   void receive_through_engine(int peer, Tag tag, Bytes into, Combine combine);
 
-  void collect(Tag tag, ConstBytes own, std::byte* blocks) {
-    const auto block_from = equal_blocks(blocks, own.size());
+  void collect(Tag tag, ConstBytes own, auto block_from) {
     copy_bytes(block_from(rank_).data(), own);
     for (int from = 0; from < size_; ++from) {
-      if (from != rank_) receive(peers_[from], tag, block_from(from));
+      if (from != rank_ && !block_from(from).empty()) receive(peers_[from], tag, block_from(from));
     }
   }
 
@@ -166,7 +175,8 @@ class Direct {
               {&reduction, own, below ? Side::left : Side::right});
     }
   }
-  void fold_from_first(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction);
+  void fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
+                       const Reduction& reduction);
 
   Engine* engine_;
   shm::Transport* transport_;

@@ -46,6 +46,8 @@ bool host_is_wrong(const Case& description, bool has_lone_rank) {
 #ifdef OPEN_MPI
   // A lone rank's displacement is scaled by the extent.
   if (kind == OPENHCOLL_ALLTOALLW && has_lone_rank) return true;
+  // The ring allreduce overruns its temporary buffers.
+  if (reduction && uses(description, Layout::negative_bound) && description.count > 64) return true;
   // These types have the wrong sign.
   if (compares && (type == "MPI_UNSIGNED_LONG" || type == "MPI_OFFSET")) return true;
   if (reduction && type == "f90_integer(2)") return true;
@@ -55,6 +57,11 @@ bool host_is_wrong(const Case& description, bool has_lone_rank) {
 #else
   // A lone rank's displacement is ignored.
   if (kind == OPENHCOLL_ALLGATHERV && has_lone_rank) return true;
+  // Ranks whose datatypes differ in size cut long messages differently.
+  if (kind == OPENHCOLL_ALLGATHERV && description.width > 1 && description.count > 256) return true;
+  // A long result that is in place already is copied onto itself, which aborts.
+  if (kind == OPENHCOLL_REDUCE_SCATTER && description.in_place && description.count > 256)
+    return true;
   // MPI_IN_PLACE is read as an address at a root other than 0.
   if (kind == OPENHCOLL_REDUCE && description.in_place && description.root != 0) return true;
   // Ordered ops are applied as if the type had no gaps.
