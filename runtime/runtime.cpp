@@ -37,7 +37,8 @@ Runtime::Runtime(Host host, const Agreement& agreement)
       conditions_{.shared_cores = cores_are_shared(places_)},
       node_of_process_(assign_nodes(places_, settings_.virtual_nodes.count,
                                     settings_.virtual_nodes.node_of_rank)),
-      next_identity_{agreement.job + 1 + host_.rank(), 0} {
+      next_identity_{agreement.job + 1 + host_.rank(), 0},
+      farewell_(Tag{agreement.job, 1}.descendant()) {
   if (std::string& file = settings_.statistics_file; !file.empty()) {
     std::error_code no_folder;  // the program may change its working folder before the report
     file = std::filesystem::current_path(no_folder) / file;
@@ -50,6 +51,7 @@ Runtime::Runtime(Host host, const Agreement& agreement)
               .shared_memory = wiring.transports.node != nullptr,
               .single_copy = wiring.single_copy,
               .ucx = wiring.transports.network != nullptr};
+  network_ = wiring.transports.network.get();
   engine_ = std::make_unique<Engine>(
       std::move(wiring.transports),
       Engine::Options{
@@ -74,12 +76,27 @@ Runtime::~Runtime() = default;
 
 void Runtime::finalize() {
   if (host_.rank() == 0) report();
-  if (!summary_.ucx) return;
-  // Nobody closes a connection that a peer may still use, or stops serving one that is closing.
+  if (network_ == nullptr) return;
+  // After the first barrier no peer needs our data. The second travels on connections that are
+  // complete and quiet, so nobody needs an answer from a rank that has passed it.
   engine_->keep_polling_network();
-  host_.barrier();
+  const std::shared_ptr<Group> everyone = make_group(all_processes(host_), host_.rank());
+  barrier(*everyone, farewell_);
+  {
+    const Engine::Lock held = engine_->lock();
+    network_->worker().flush();
+  }
+  barrier(*everyone, farewell_.of_operation(1));
   engine_->disconnect();
-  host_.barrier();
+}
+
+/// On our own transports: by now the host may be unable to move a message.
+void Runtime::barrier(Group& group, Tag tag) {
+  Operation operation(*engine_, tag);
+  Engine::Lock held = engine_->lock();
+  const Plan& plan = group.plans.choose(OPENHCOLL_BARRIER, {}, 0).plan;
+  engine_->run(operation, plan.run(Team(operation, group.layout), {.patterns = &group.patterns}),
+               held);
 }
 
 void Runtime::report() const {

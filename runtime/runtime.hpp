@@ -49,6 +49,7 @@ class Runtime : Pinned {
 
  private:
   void report() const;
+  void barrier(Group& group, Tag tag);
 
   Host host_;
   Settings settings_;
@@ -56,11 +57,13 @@ class Runtime : Pinned {
   Conditions conditions_;
   std::vector<int> node_of_process_;
   Tag next_identity_;
+  Tag farewell_;  // of the barriers at the end
   JobSummary summary_;
   std::string description_;
   Statistics statistics_;
   std::map<std::tuple<int, int, int, int, bool>, PlanBook> plan_books_;  // by shape
   std::unique_ptr<Engine> engine_;
+  ucx::Transport* network_ = nullptr;  // the engine's
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
 };

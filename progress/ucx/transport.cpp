@@ -83,8 +83,10 @@ Transport::~Transport() {
   }
 }
 
-void Transport::connect(int process) {
-  peers_[process].endpoint = worker_->connect(address_of_(process));
+Worker::Endpoint Transport::connect(int process) {
+  Worker::Endpoint& endpoint = peers_[process].endpoint;
+  if (endpoint == nullptr) endpoint = worker_->connect(process, address_of_(process));
+  return endpoint;
 }
 
 void Transport::send(Transfer& transfer) {

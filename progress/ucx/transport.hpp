@@ -22,7 +22,7 @@ class Transport final : Worker::Listener, Pinned {
   ~Transport();
 
   /// Throws if UCX has no way to reach the process. A send connects by itself.
-  void connect(int process);
+  Worker::Endpoint connect(int process);
 
   void send(Transfer& transfer);
   void receive(Transfer& transfer);
@@ -31,6 +31,8 @@ class Transport final : Worker::Listener, Pinned {
   bool has_transfers() const { return in_flight_ != 0; }
   bool poll();
 
+  /// For what concerns connections, and not messages.
+  Worker& worker() const { return *worker_; }
   void disconnect() { worker_->disconnect(); }
 
  private:

@@ -1,94 +1,64 @@
 #include "progress/ucx/worker.hpp"
 
 #include <sched.h>
-#include <ucp/api/ucp.h>
 
-#include <cstdio>
-#include <cstdlib>
+#include <chrono>
 #include <cstring>
+#include <deque>
 #include <stdexcept>
-#include <utility>
+
+#include "progress/ucx/context.hpp"
 
 namespace openhcoll::ucx {
 namespace {
 
 constexpr unsigned message_id = 0;
-/// UCX reads OPENHCOLL_UCX_* on top of UCX_*, for this context alone.
-constexpr const char* variable_prefix = "OPENHCOLL";
+/// A notice is a header alone: the number of a lost process, or `nobody` in a heartbeat.
+constexpr unsigned notice_id = 1;
+constexpr std::int32_t nobody = -1;
 
-/// Over TCP, every fragment costs system calls and a rendezvous costs two round trips. UCX's own
-/// 8 KiB segments make a 32 KiB exchange several times slower than these.
-constexpr std::size_t tcp_longest_eager = 256 * kib;
-constexpr std::size_t tcp_segment = tcp_longest_eager + 1 * kib;
+constexpr std::chrono::seconds longest_goodbye{3};
 
-void check(ucs_status_t status, const char* action) {
-  if (status == UCS_OK) return;
-  throw std::runtime_error(std::string(action) + ": " + ucs_status_string(status));
+void set_handler(ucp_worker_h worker, unsigned id, ucp_am_recv_callback_t callback,
+                 void* argument) {
+  const ucp_am_handler_param_t handler{
+      .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
+                    UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
+      .id = id,
+      .flags = UCP_AM_FLAG_WHOLE_MSG,
+      .cb = callback,
+      .arg = argument};
+  check(ucp_worker_set_am_recv_handler(worker, &handler), "listening on UCX");
 }
 
-bool user_has_set(const std::string& name) {
-  return std::getenv(("UCX_" + name).c_str()) != nullptr ||
-         std::getenv((variable_prefix + ("_UCX_" + name)).c_str()) != nullptr;
-}
-
-/// From 1.17 on, a transport's setting goes by its full name.
-std::string name_of_tcp_setting(const std::string& name) {
-  unsigned major = 0;
-  unsigned minor = 0;
-  unsigned release = 0;
-  ucp_get_version(&major, &minor, &release);
-  return major > 1 || minor >= 17 ? "TCP_" + name : name;
-}
-
-ucp_context_h open_context(const std::string& devices, bool with_long_tcp_segments) {
-  ucp_config_t* read = nullptr;
-  check(ucp_config_read(variable_prefix, nullptr, &read), "reading UCX's settings");
-  const std::unique_ptr<ucp_config_t, void (*)(ucp_config_t*)> config(read, ucp_config_release);
-  const auto set = [&](const std::string& name, const std::string& value) {
-    check(ucp_config_modify(config.get(), name.c_str(), value.c_str()), name.c_str());
-  };
-  if (!devices.empty()) set("NET_DEVICES", devices);
-  if (with_long_tcp_segments) {
-    set(name_of_tcp_setting("TX_SEG_SIZE"), std::to_string(tcp_segment));
-    set(name_of_tcp_setting("RX_SEG_SIZE"), std::to_string(tcp_segment));
-  }
-
-  const ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_AM};
-  ucp_context_h context = nullptr;
-  check(ucp_init(&features, config.get(), &context), "starting UCX");
-  return context;
-}
-
-struct Networks {
-  bool tcp = false;
-  bool rdma = false;
-};
-
-/// UCX tells which transports a context has only in its printed description.
-Networks networks_of(ucp_context_h context) {
-  char* text = nullptr;
-  std::size_t length = 0;
-  FILE* stream = open_memstream(&text, &length);
-  if (stream == nullptr) throw std::bad_alloc();
-  ucp_context_print_info(context, stream);
-  std::fclose(stream);
-  const auto mentions = [&](const char* name) { return std::strstr(text, name) != nullptr; };
-  const Networks found{mentions(" tcp/"), mentions(" rc_") || mentions(" dc_") ||
-                                              mentions(" ud_") || mentions(" srd/")};
-  std::free(text);
-  return found;
+/// `process` stays in place. A notice that fails needs no report: its connection breaks.
+void send_notice(ucp_ep_h to, const std::int32_t& process) {
+  const ucp_request_param_t eagerly{.op_attr_mask = UCP_OP_ATTR_FIELD_FLAGS,
+                                    .flags = UCP_AM_SEND_FLAG_EAGER};
+  void* request = ucp_am_send_nbx(to, notice_id, &process, sizeof process, nullptr, 0, &eagerly);
+  if (UCS_PTR_IS_PTR(request)) ucp_request_free(request);
 }
 
 }  // namespace
 
 struct Worker::State {
-  ucp_context_h context = nullptr;
+  struct Connection {
+    State* state;
+    int process;
+    ucp_ep_h endpoint = nullptr;
+  };
+
+  explicit State(const Options& options) : context(options) {}
+
+  Context context;
   ucp_worker_h worker = nullptr;
-  std::vector<ucp_ep_h> endpoints;
-  std::size_t rendezvous_threshold = 0;  // 0 leaves it to UCX
-  ucs_status_t failure = UCS_OK;         // seen in a callback, where nothing may be thrown
+  std::deque<Connection> connections;
+  ucs_status_t failure = UCS_OK;  // seen in a callback, where nothing may be thrown
+  std::int32_t lost = nobody;
+  std::int32_t spread = nobody;
 
   std::uint32_t protocol_for(std::size_t bytes, bool synchronous) const {
+    const std::size_t rendezvous_threshold = context.rendezvous_threshold();
     if (synchronous) return UCP_AM_SEND_FLAG_RNDV;
     if (rendezvous_threshold == 0) return 0;
     return bytes < rendezvous_threshold ? UCP_AM_SEND_FLAG_EAGER : UCP_AM_SEND_FLAG_RNDV;
@@ -96,7 +66,43 @@ struct Worker::State {
 
   ~State() {
     if (worker != nullptr) ucp_worker_destroy(worker);
-    if (context != nullptr) ucp_cleanup(context);
+  }
+
+  [[noreturn]] void fail(ucs_status_t status, const char* action) const {
+    const std::string cause =
+        lost == nobody ? "" : "rank " + std::to_string(lost) + " has died or cannot be reached; ";
+    throw std::runtime_error(cause + action + ": " + ucs_status_string(status));
+  }
+
+  /// Frees the requests, finished or not.
+  void wait_briefly(const std::vector<void*>& requests) const {
+    const auto deadline = std::chrono::steady_clock::now() + longest_goodbye;
+    for (void* request : requests) {
+      if (!UCS_PTR_IS_PTR(request)) continue;
+      while (ucp_request_check_status(request) == UCS_INPROGRESS &&
+             std::chrono::steady_clock::now() < deadline) {
+        if (ucp_worker_progress(worker) == 0) sched_yield();
+      }
+      ucp_request_free(request);
+    }
+  }
+
+  void note_loss(std::int32_t process) {
+    if (lost == nobody) lost = process;
+  }
+
+  static void on_broken(void* argument, ucp_ep_h /*endpoint*/, ucs_status_t /*status*/) noexcept {
+    const auto& connection = *static_cast<Connection*>(argument);
+    connection.state->note_loss(connection.process);
+  }
+
+  static ucs_status_t on_notice(void* argument, const void* header, std::size_t /*header_bytes*/,
+                                void* /*data*/, std::size_t /*bytes*/,
+                                const ucp_am_recv_param_t* /*parameters*/) noexcept {
+    std::int32_t process = nobody;
+    std::memcpy(&process, header, sizeof process);
+    static_cast<State*>(argument)->note_loss(process);
+    return UCS_OK;
   }
 
   static void on_request_done(void* request, ucs_status_t status, void* user_data) noexcept {
@@ -123,31 +129,20 @@ struct Worker::State {
   }
 };
 
-bool Worker::user_has_set_tcp_segments() {
-  return user_has_set("TCP_TX_SEG_SIZE") || user_has_set("TCP_RX_SEG_SIZE");
-}
-
-Worker::Worker(const Options& options) : state_(std::make_unique<State>()) {
-  const bool tune_tcp = options.long_tcp_segments;
-  state_->context = open_context(options.devices, tune_tcp);
-  const Networks networks = networks_of(state_->context);
-  if (tune_tcp && !networks.tcp) {  // the worker would warn of settings that nothing uses
-    ucp_cleanup(std::exchange(state_->context, nullptr));
-    state_->context = open_context(options.devices, false);
-  }
-
-  state_->rendezvous_threshold = options.rendezvous_threshold;
-  if (options.rendezvous_threshold == 0 && tune_tcp && networks.tcp && !networks.rdma &&
-      !user_has_set("RNDV_THRESH")) {
-    state_->rendezvous_threshold = tcp_longest_eager + 1;
-  }
-
+Worker::Worker(const Options& options) {
+  const QuietLog quiet;
+  state_ = std::make_unique<State>(options);
   const ucp_worker_params_t threading{.field_mask = UCP_WORKER_PARAM_FIELD_THREAD_MODE,
                                       .thread_mode = UCS_THREAD_MODE_SERIALIZED};
-  check(ucp_worker_create(state_->context, &threading, &state_->worker), "creating a UCX worker");
+  check(ucp_worker_create(state_->context.handle(), &threading, &state_->worker),
+        "creating a UCX worker");
+  set_handler(state_->worker, notice_id, State::on_notice, state_.get());
 }
 
-Worker::~Worker() = default;
+Worker::~Worker() {
+  const QuietLog quiet;  // about what was on its way to a peer that has left
+  state_.reset();
+}
 
 std::vector<std::byte> Worker::address() const {
   ucp_worker_attr_t attributes{.field_mask = UCP_WORKER_ATTR_FIELD_ADDRESS};
@@ -159,23 +154,23 @@ std::vector<std::byte> Worker::address() const {
 }
 
 void Worker::listen(Listener& listener) {
-  const ucp_am_handler_param_t handler{
-      .field_mask = UCP_AM_HANDLER_PARAM_FIELD_ID | UCP_AM_HANDLER_PARAM_FIELD_FLAGS |
-                    UCP_AM_HANDLER_PARAM_FIELD_CB | UCP_AM_HANDLER_PARAM_FIELD_ARG,
-      .id = message_id,
-      .flags = UCP_AM_FLAG_WHOLE_MSG,
-      .cb = State::on_active_message,
-      .arg = &listener};
-  check(ucp_worker_set_am_recv_handler(state_->worker, &handler), "listening on UCX");
+  set_handler(state_->worker, message_id, State::on_active_message, &listener);
 }
 
-Worker::Endpoint Worker::connect(const std::byte* address) {
-  const ucp_ep_params_t peer{.field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS,
-                             .address = reinterpret_cast<const ucp_address_t*>(address)};
-  ucp_ep_h endpoint = nullptr;
-  check(ucp_ep_create(state_->worker, &peer, &endpoint), "connecting to a peer over UCX");
-  state_->endpoints.push_back(endpoint);
-  return endpoint;
+// UCX calls the handler without UCP_ERR_HANDLING_MODE_PEER too, which would cost transports and
+// protocols.
+Worker::Endpoint Worker::connect(int process, const std::byte* address) {
+  const QuietLog quiet;
+  State::Connection& connection =
+      state_->connections.emplace_back(State::Connection{state_.get(), process});
+  const ucp_ep_params_t peer{
+      .field_mask = UCP_EP_PARAM_FIELD_REMOTE_ADDRESS | UCP_EP_PARAM_FIELD_ERR_HANDLER,
+      .address = reinterpret_cast<const ucp_address_t*>(address),
+      .err_handler = {State::on_broken, &connection}};
+  const ucs_status_t status = ucp_ep_create(state_->worker, &peer, &connection.endpoint);
+  if (status != UCS_OK) state_->connections.pop_back();
+  check(status, ("connecting to rank " + std::to_string(process) + " over UCX").c_str());
+  return state_->connections.back().endpoint;
 }
 
 void Worker::send(Endpoint to, ConstBytes header, ConstBytes payload, bool synchronous,
@@ -211,31 +206,45 @@ void Worker::fetch(Remote payload, Bytes into, Completion& completion) {
 /// UCX answers null for "done, and no callback", an error, or a request whose callback runs once.
 void Worker::track(void* request, Completion& completion, const char* action) {
   if (request == nullptr) completion.on_complete();
-  if (UCS_PTR_IS_ERR(request)) check(UCS_PTR_STATUS(request), action);
+  if (UCS_PTR_IS_ERR(request)) state_->fail(UCS_PTR_STATUS(request), action);
 }
 
 void Worker::drop(Remote payload) { ucp_am_data_release(state_->worker, payload); }
 
 bool Worker::poll() {
   const bool moved = ucp_worker_progress(state_->worker) != 0;
-  check(state_->failure, "a transfer over UCX failed");
+  if (state_->failure != UCS_OK) state_->fail(state_->failure, "a transfer over UCX failed");
   return moved;
 }
 
+void Worker::send_heartbeat(Endpoint to) { send_notice(static_cast<ucp_ep_h>(to), nobody); }
+
+void Worker::spread_loss(int process) {
+  if (state_->spread != nobody) return;
+  state_->spread = process;
+  for (const State::Connection& connection : state_->connections) {
+    if (connection.process != process) send_notice(connection.endpoint, state_->spread);
+  }
+}
+
+std::optional<int> Worker::lost_process() const {
+  return state_->lost == nobody ? std::nullopt : std::optional(state_->lost);
+}
+
+void Worker::flush() {
+  const ucp_request_param_t plainly{};
+  state_->wait_briefly({ucp_worker_flush_nbx(state_->worker, &plainly)});
+}
+
 void Worker::disconnect() {
+  const QuietLog quiet;
   const ucp_request_param_t flush_first{};
   std::vector<void*> closing;
-  for (ucp_ep_h endpoint : state_->endpoints) {
-    void* request = ucp_ep_close_nbx(endpoint, &flush_first);
-    if (UCS_PTR_IS_PTR(request)) closing.push_back(request);
+  for (const State::Connection& connection : state_->connections) {
+    closing.push_back(ucp_ep_close_nbx(connection.endpoint, &flush_first));
   }
-  state_->endpoints.clear();
-  for (void* request : closing) {
-    while (ucp_request_check_status(request) == UCS_INPROGRESS) {
-      if (ucp_worker_progress(state_->worker) == 0) sched_yield();
-    }
-    ucp_request_free(request);
-  }
+  state_->wait_briefly(closing);
+  state_->connections.clear();
 }
 
 }  // namespace openhcoll::ucx

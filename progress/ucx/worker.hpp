@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -19,6 +20,7 @@ class Worker : Pinned {
     std::string devices;                   // empty for all
     std::size_t rendezvous_threshold = 0;  // 0 to choose by the network
     bool long_tcp_segments = true;         // must be the same in all processes
+    bool may_share_memory = false;         // see restricted_transports
   };
 
   static bool user_has_set_tcp_segments();
@@ -58,7 +60,7 @@ class Worker : Pinned {
   std::vector<std::byte> address() const;
   void listen(Listener& listener);
 
-  Endpoint connect(const std::byte* address);
+  Endpoint connect(int process, const std::byte* address);
 
   /// `header` and `payload` stay in place until completion. With `synchronous`, that comes only
   /// after the peer has fetched the payload.
@@ -69,13 +71,21 @@ class Worker : Pinned {
 
   bool poll();
 
-  /// Flushes and closes every connection. The peers must keep polling until all have done so.
+  /// A message that nobody reads. Some networks show a dead peer only to one who sends to it.
+  void send_heartbeat(Endpoint to);
+  /// Tells every connected peer that a process is lost. Only the first call counts.
+  void spread_loss(int process);
+  /// The first process whose connection broke, or that a peer said was lost.
+  std::optional<int> lost_process() const;
+
+  /// Both wait for the peers' workers, but for a few seconds at most: a peer may have left.
+  void flush();
   void disconnect();
 
  private:
   struct State;
 
-  static void track(void* request, Completion& completion, const char* action);
+  void track(void* request, Completion& completion, const char* action);
 
   std::unique_ptr<State> state_;
 };
