@@ -1,5 +1,6 @@
 foreach(shim openhcoll-preload openhcoll-preload-large-counts)
-  add_library(${shim} MODULE preload/entry_points.c preload/host_library.c preload/shim.c)
+  add_library(${shim} MODULE
+    preload/component.c preload/entry_points.c preload/host_library.c preload/loading.c preload/shim.c)
   target_include_directories(${shim} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(${shim} PRIVATE _GNU_SOURCE)
   target_link_libraries(${shim} PRIVATE ${CMAKE_DL_LIBS})
@@ -12,14 +13,16 @@ target_compile_definitions(openhcoll-preload-large-counts PRIVATE WITH_LARGE_COU
 add_dependencies(openhcoll-preload openhcoll-preload-large-counts)
 
 foreach(family IN LISTS OPENHCOLL_MPIS)
+  add_library(rte_mpi_${family} OBJECT mpi/adapter.cpp mpi/callbacks.cpp mpi/datatypes.cpp)
+  target_include_directories(rte_mpi_${family} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(rte_mpi_${family} PUBLIC openhcoll mpi_${family}_headers)
+
   # Not linked with the MPI: it binds to the one that the program has loaded, whatever its name.
   set(adapter openhcoll-pmpi-${family})
   add_library(${adapter} MODULE
-    pmpi/adapter.cpp pmpi/aliasing.cpp pmpi/callbacks.cpp pmpi/collectives.cpp
-    pmpi/communicators.cpp pmpi/completion.cpp pmpi/datatypes.cpp pmpi/lifetimes.cpp
-    pmpi/progress_hook.cpp pmpi/requests.cpp)
-  target_include_directories(${adapter} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${adapter} PRIVATE openhcoll mpi_${family}_headers)
+    pmpi/adapter.cpp pmpi/aliasing.cpp pmpi/collectives.cpp pmpi/communicators.cpp
+    pmpi/completion.cpp pmpi/lifetimes.cpp pmpi/progress_hook.cpp pmpi/requests.cpp)
+  target_link_libraries(${adapter} PRIVATE rte_mpi_${family})
   target_link_options(${adapter} PRIVATE
     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/pmpi/adapter.map)
   openhcoll_place(${adapter} lib/openhcoll)

@@ -1,7 +1,7 @@
 add_subdirectory(selection)
 add_subdirectory(settings)
 target_sources(openhcoll_core PRIVATE
-  agreement.cpp arguments.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
+  agreement.cpp arguments.cpp claim.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
   request.cpp runtime.cpp shortcut.cpp staging.cpp statistics.cpp windows.cpp wire_up.cpp)
 target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
 openhcoll_optimise(openhcoll_core -O1

@@ -1,11 +1,13 @@
 // The C API: handles in, statuses out, and no exception crosses it.
 #include <openhcoll/openhcoll.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
 
 #include "runtime/arguments.hpp"
+#include "runtime/claim.hpp"
 #include "runtime/context.hpp"
 
 using namespace openhcoll;
@@ -13,6 +15,7 @@ using namespace openhcoll;
 namespace {
 
 thread_local std::string last_error;
+std::atomic<openhcoll_runtime*> running;
 
 Runtime* unwrap(openhcoll_runtime* handle) { return reinterpret_cast<Runtime*>(handle); }
 Context* unwrap(openhcoll_context* handle) { return reinterpret_cast<Context*>(handle); }
@@ -66,6 +69,16 @@ openhcoll_status make_request(openhcoll_context* context, const openhcoll_collec
 const char* openhcoll_version(void) { return OPENHCOLL_VERSION; }
 const char* openhcoll_last_error(void) { return last_error.c_str(); }
 
+int openhcoll_claim_process(const char* adapter) {
+  return adapter != nullptr && claim_process(adapter) ? 1 : 0;
+}
+
+openhcoll_runtime* openhcoll_running(void) { return running; }
+
+const char* openhcoll_host_name(openhcoll_runtime* runtime) {
+  return runtime != nullptr ? unwrap(runtime)->host().name().c_str() : "";
+}
+
 openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** runtime) try {
   require(runtime != nullptr, "runtime is null");
   *runtime = nullptr;
@@ -74,6 +87,7 @@ openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** 
     std::optional<Agreement> agreement = agree(callbacks);
     if (!agreement) return OPENHCOLL_DECLINED;
     *runtime = reinterpret_cast<openhcoll_runtime*>(new Runtime(callbacks, *agreement));
+    running = *runtime;
     return OPENHCOLL_OK;
   });
 } catch (const std::invalid_argument& error) {
@@ -82,6 +96,8 @@ openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** 
 
 void openhcoll_finalize(openhcoll_runtime* runtime) {
   guarded(unwrap(runtime), [](Runtime& ending) { ending.finalize(); });
+  openhcoll_runtime* expected = runtime;
+  running.compare_exchange_strong(expected, nullptr);
   delete unwrap(runtime);
 }
 

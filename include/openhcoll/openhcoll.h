@@ -187,9 +187,9 @@ typedef struct openhcoll_group {
   void* handle; /* passed to the callbacks as `group`, at any time while the context lives */
   int size;
   int rank;
-  /* The same on all members: from openhcoll_context_derive_identity, or null. With null, the
-   * members agree on one in their first blocking or persistent call, and decline nonblocking
-   * calls until then. */
+  /* The same on all members: from openhcoll_context_derive_identity; or {the host's own context
+   * id, 0}, if no member has two live groups with one id; or null. With null, the members agree on
+   * one in their first blocking or persistent call, and decline nonblocking calls until then. */
   const openhcoll_identity* identity;
 } openhcoll_group;
 
@@ -200,6 +200,14 @@ typedef struct openhcoll_request openhcoll_request;
 OPENHCOLL_API const char* openhcoll_version(void);
 /* Why this thread's last call answered OPENHCOLL_INVALID_ARGUMENT. */
 OPENHCOLL_API const char* openhcoll_last_error(void);
+
+/* For adapters that hook into an MPI, several of which may be loaded into one process. Nonzero if
+ * the process's calls are this one's to take: it is the first to ask that HCOLL_ADAPTER allows. */
+OPENHCOLL_API int openhcoll_claim_process(const char* adapter);
+/* For tools: the runtime that this process started last, or null if it has been finalized. */
+OPENHCOLL_API openhcoll_runtime* openhcoll_running(void);
+/* The `name` that its host gave. */
+OPENHCOLL_API const char* openhcoll_host_name(openhcoll_runtime* runtime);
 
 /* Collective over the world. Reads the HCOLL_* variables, agrees on them and connects the
  * processes. Answers OPENHCOLL_DECLINED, with no runtime, if the job has it switched off. */

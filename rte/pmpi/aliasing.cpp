@@ -1,10 +1,10 @@
-#include "rte/pmpi/aliasing.hpp"
+#include "rte/mpi/aliasing.hpp"
 
 #include <array>
 
-#include "rte/pmpi/adapter.hpp"
+#include "rte/mpi/adapter.hpp"
 
-namespace openhcoll::pmpi {
+namespace openhcoll::mpi {
 namespace {
 
 int try_aliased(openhcoll_kind kind, int count) {
@@ -47,4 +47,4 @@ bool host_refuses_aliased_buffers(openhcoll_kind kind, std::int64_t count) {
   return refused;
 }
 
-}  // namespace openhcoll::pmpi
+}  // namespace openhcoll::mpi

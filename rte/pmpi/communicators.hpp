@@ -4,19 +4,11 @@
 
 #include "rte/pmpi/adapter.hpp"
 
-namespace openhcoll::pmpi {
-
-struct Communicator {
-  MPI_Comm handle{};                     // set when it is looked up: a duplicate has none at first
-  openhcoll_context* context = nullptr;  // null for an intercommunicator
-  int size = 0;
-  int rank = 0;
-};
-
-namespace communicators {
+namespace openhcoll::pmpi::communicators {
 
 void start();
 
+/// Also sets its handle, which a duplicate lacks at first.
 Communicator* look_up(MPI_Comm comm);
 
 inline constinit Communicator world;
@@ -29,5 +21,4 @@ inline Communicator* find(MPI_Comm comm) {
   return comm == MPI_COMM_WORLD ? &world : look_up(comm);
 }
 
-}  // namespace communicators
-}  // namespace openhcoll::pmpi
+}  // namespace openhcoll::pmpi::communicators

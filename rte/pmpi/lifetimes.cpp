@@ -1,7 +1,9 @@
 #include "rte/pmpi/lifetimes.hpp"
 
 #include <unordered_map>
-#include <utility>
+
+#include "rte/mpi/hold.hpp"
+#include "rte/pmpi/adapter.hpp"
 
 namespace openhcoll::pmpi::lifetimes {
 namespace {
@@ -62,27 +64,13 @@ void start() {
   intercept("MPI_Op_free", op_free, ops.host_free);
 }
 
-Hold::Hold(Hold&& other) noexcept { *this = std::move(other); }
-
-Hold& Hold::operator=(Hold&& other) noexcept {
-  std::swap(types_, other.types_);
-  std::swap(op_, other.op_);
-  return *this;
-}
-
-void Hold::add_type(MPI_Datatype type) {
-  types_.push_back(type);
-  types.add(type);
-}
-
-void Hold::add_op(MPI_Op op) {
-  op_ = op;
-  ops.add(op);
-}
-
-void Hold::release() {
-  for (MPI_Datatype type : types_) types.release(type);
-  if (op_) ops.release(*op_);
-}
-
 }  // namespace openhcoll::pmpi::lifetimes
+
+namespace openhcoll::mpi {
+
+void retain_type(MPI_Datatype type) { pmpi::lifetimes::types.add(type); }
+void release_type(MPI_Datatype type) { pmpi::lifetimes::types.release(type); }
+void retain_op(MPI_Op op) { pmpi::lifetimes::ops.add(op); }
+void release_op(MPI_Op op) { pmpi::lifetimes::ops.release(op); }
+
+}  // namespace openhcoll::mpi

@@ -41,7 +41,7 @@ Record& take_spare() {
 
 }  // namespace
 
-MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, lifetimes::Hold hold) {
+MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold hold) {
   Record& record = take_spare();
   const auto lock = lock_if_concurrent(table.mutex);
   record.request = request;

@@ -5,8 +5,8 @@
 
 #include <atomic>
 
+#include "rte/mpi/hold.hpp"
 #include "rte/pmpi/adapter.hpp"
-#include "rte/pmpi/lifetimes.hpp"
 
 namespace openhcoll::pmpi::requests {
 
@@ -16,7 +16,7 @@ struct Record {
   MPI_Comm comm{};                       // whose error handler applies
   bool persistent = false;
   bool active = false;  // in MPI's sense: until a Wait or Test has completed it
-  lifetimes::Hold hold;
+  Hold hold;
 };
 
 inline constinit std::atomic<int> active_count;
@@ -24,7 +24,7 @@ inline constinit std::atomic<int> active_count;
 /// If not, the host can deal with every handle by itself.
 inline bool any_active() { return active_count.load(std::memory_order_relaxed) != 0; }
 
-MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, lifetimes::Hold hold);
+MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold hold);
 
 /// Null for a request of the host's.
 Record* find(MPI_Request handle);

@@ -2,8 +2,6 @@
 #ifndef OPENHCOLL_RTE_PRELOAD_ADAPTER_INTERFACE_H
 #define OPENHCOLL_RTE_PRELOAD_ADAPTER_INTERFACE_H
 
-#include <stdint.h>
-
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -17,16 +15,10 @@ typedef struct openhcoll_shim {
   void (*redirect)(const char* name, openhcoll_any_function function);
 } openhcoll_shim;
 
-typedef struct openhcoll_adapter {
-  const char* name;
-  uint64_t (*handled_calls)(void);
-  const char* (*describe_job)(void);
-} openhcoll_adapter;
-
-/* Collective over the world, right after MPI_Init. Null if the runtime is switched off.
+/* Collective over the world, right after MPI_Init.
  * `veto` is null, or says why this process cannot be hooked. */
-__attribute__((visibility("default"))) const openhcoll_adapter* openhcoll_adapter_attach(
-    const openhcoll_shim* shim, const char* veto);
+__attribute__((visibility("default"))) void openhcoll_adapter_attach(const openhcoll_shim* shim,
+                                                                     const char* veto);
 
 #ifdef __cplusplus
 }

@@ -1,5 +1,6 @@
 #include <stdatomic.h>
 #include <stddef.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "rte/preload/shim.h"

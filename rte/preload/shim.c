@@ -3,14 +3,13 @@
 
 #include <dlfcn.h>
 #include <limits.h>
-#include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
+#include "rte/preload/loading.h"
+
 static void* mpi;
-static const openhcoll_adapter* adapter;
 
 static openhcoll_any_function find_in_mpi(const char* name) { return function_in(mpi, name); }
 
@@ -23,39 +22,12 @@ static const char* family_of_mpi(const char* path) {
 }
 
 /* The adapters lie beside the shim. */
-static int path_of_adapter(const char* family, char* path, size_t size) {
-  Dl_info shim;
-  if (family == NULL || !dladdr((void*)path_of_adapter, &shim)) return 0;
-  const char* slash = strrchr(shim.dli_fname, '/');
-  const int folder_length = slash != NULL ? (int)(slash + 1 - shim.dli_fname) : 0;
-  snprintf(path, size, "%.*slibopenhcoll-pmpi-%s.so", folder_length, shim.dli_fname, family);
+static bool path_of_adapter(const char* family, char* path, size_t size) {
+  if (family == NULL) return false;
+  char name[64];
+  snprintf(name, sizeof name, "libopenhcoll-pmpi-%s.so", family);
+  path_from_this_library(name, path, size);
   return access(path, F_OK) == 0;
-}
-
-/* Without an adapter we cannot ask the MPI, so ask the launcher. */
-static int is_first_rank(void) {
-  const char* variables[] = {"OMPI_COMM_WORLD_RANK", "PMI_RANK", "PMIX_RANK", "SLURM_PROCID"};
-  for (size_t i = 0; i < sizeof variables / sizeof *variables; ++i) {
-    const char* rank = getenv(variables[i]);
-    if (rank != NULL) return strcmp(rank, "0") == 0;
-  }
-  return 1;
-}
-
-/* Merely loading UCX takes these signals over, and gives the thread another signal stack. */
-static void* load_keeping_signal_handlers(const char* path) {
-  const int signals[] = {SIGHUP, SIGILL, SIGBUS, SIGFPE, SIGSEGV};
-  enum { signal_count = sizeof signals / sizeof *signals };
-  struct sigaction handlers[signal_count];
-  stack_t stack;
-  for (int i = 0; i < signal_count; ++i) sigaction(signals[i], NULL, &handlers[i]);
-  sigaltstack(NULL, &stack);
-
-  void* library = dlopen(path, RTLD_LAZY | RTLD_LOCAL);
-
-  for (int i = 0; i < signal_count; ++i) sigaction(signals[i], &handlers[i], NULL);
-  sigaltstack(&stack, NULL);
-  return library;
 }
 
 static void attach(const char* veto) {
@@ -70,35 +42,34 @@ static void attach(const char* veto) {
             mpi_path);
     return;
   }
-  void* library = load_keeping_signal_handlers(path);
-  const openhcoll_any_function entry =
-      library != NULL ? function_in(library, "openhcoll_adapter_attach") : NULL;
-  if (entry == NULL) {
-    /* Ranks that did load it are waiting for this one, so going on without it would hang. */
-    fprintf(stderr, "openhcoll: cannot load the adapter: %s\n", dlerror());
-    exit(EXIT_FAILURE);
-  }
   static const openhcoll_shim shim = {find_in_mpi, redirect_entry_point};
-  adapter = ((__typeof__(&openhcoll_adapter_attach))entry)(&shim, veto);
+  ((__typeof__(&openhcoll_adapter_attach))load_adapter(path, "openhcoll_adapter_attach"))(&shim,
+                                                                                          veto);
 }
 
 /* One of these may call another, by way of a profiler or within the MPI. The outermost attaches. */
 static int init_depth;
 
+static void before_init(void) {
+  if (init_depth++ == 0) offer_component();
+}
+
 static int after_init(int error, const char* veto) {
-  if (--init_depth == 0 && error == 0) attach(veto);
+  if (--init_depth != 0) return error;
+  end_offer_of_component();
+  if (error == 0 && !adapter_is_forced("ompi")) attach(veto);
   return error;
 }
 
 static int init(const char* name, const char* veto, int* argc, char*** argv) {
-  ++init_depth;
+  before_init();
   return after_init(((int (*)(int*, char***))next_definition(name))(argc, argv), veto);
 }
 
 static int init_thread(const char* name, const char* veto, int* argc, char*** argv, int required,
                        int* provided) {
   int (*next)(int*, char***, int, int*) = (__typeof__(next))next_definition(name);
-  ++init_depth;
+  before_init();
   return after_init(next(argc, argv, required, provided), veto);
 }
 
@@ -119,12 +90,4 @@ EXPORTED int PMPI_Init_thread(int* argc, char*** argv, int required, int* provid
   return init_thread("PMPI_Init_thread", bypassed, argc, argv, required, provided);
 }
 
-const char* openhcoll_preload_adapter(void) { return adapter != NULL ? adapter->name : NULL; }
-
-uint64_t openhcoll_preload_handled_calls(void) {
-  return adapter != NULL ? adapter->handled_calls() : 0;
-}
-
-const char* openhcoll_preload_describe_job(void) {
-  return adapter != NULL ? adapter->describe_job() : NULL;
-}
+void openhcoll_shim_is_loaded(void) {}

@@ -12,6 +12,11 @@
 /* entry_points.c */
 void redirect_entry_point(const char* name, openhcoll_any_function function);
 
+/* component.c: around MPI_Init. Shows Open MPI our component, if it is the release that this fits.
+ */
+void offer_component(void);
+void end_offer_of_component(void);
+
 /* host_library.c */
 
 /* What the program would have called without the shim. Ends the process if there is nothing. */
@@ -20,10 +25,7 @@ openhcoll_any_function next_definition(const char* name);
 void* host_library(const char** path);
 openhcoll_any_function function_in(void* library, const char* name);
 
-/* For tools and tests: the adapter's name, or null unless the runtime is on; how many calls it
- * has taken on this rank; and the job's hierarchy, or null. */
-EXPORTED const char* openhcoll_preload_adapter(void);
-EXPORTED uint64_t openhcoll_preload_handled_calls(void);
-EXPORTED const char* openhcoll_preload_describe_job(void);
+/* libhcoll looks for this name, and then leaves the process to the shim. */
+EXPORTED void openhcoll_shim_is_loaded(void);
 
 #endif

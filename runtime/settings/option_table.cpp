@@ -1,5 +1,6 @@
 // To add an option: a field in Settings, a row here, then
 //   hcoll-info --markdown > docs/options.md
+#include <algorithm>
 #include <limits>
 
 #include "base/text.hpp"
@@ -47,6 +48,12 @@ void set_virtual_nodes(const Variable& variable, Value value, Settings& settings
     nodes.count = count(variable, value, {0, largest_int});
   }
   settings.virtual_nodes = std::move(nodes);
+}
+
+// The adapters have acted on it before any settings are read.
+void check_adapter(const Variable& variable, Value value, Settings& /*settings*/) {
+  const std::string name = lower_case(value);
+  if (name != "auto" && std::ranges::count(adapter_names, name) == 0) reject(variable);
 }
 
 void set_statistics(const Variable& variable, Value value, Settings& settings) {
@@ -122,6 +129,10 @@ constexpr std::array table{
              switch_off_unless(boolean(v, value), v.kind, v.form, s);
            },
            true},
+    Option{general, adapter_switch_name, "auto, ompi, pmpi or hcoll", "auto",
+           "The only way to hook in that may be used: the Open MPI component, the preload layer or "
+           "libhcoll. `auto` takes the first of these that is there.",
+           check_adapter},
     Option{general, "HCOLL_MIN_RANKS", "a count", "1",
            "Communicators with fewer ranks are left to the host MPI.",
            [](auto& v, Value value, Settings& s) {

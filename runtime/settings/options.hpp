@@ -1,6 +1,7 @@
 // The option table, which feeds parsing, hcoll-info and docs/options.md.
 #pragma once
 
+#include <array>
 #include <span>
 #include <string>
 #include <string_view>
@@ -37,6 +38,8 @@ struct Variable {
 
 inline constexpr std::string_view variable_prefix = "HCOLL_";
 inline constexpr std::string_view main_switch_name = "HCOLL_ENABLE";
+inline constexpr std::string_view adapter_switch_name = "HCOLL_ADAPTER";
+inline constexpr std::array<std::string_view, 3> adapter_names{"ompi", "pmpi", "hcoll"};
 inline constexpr std::string_view virtual_nodes_name = "HCOLL_VIRTUAL_NODES";
 inline constexpr std::string_view tuning_file_name = "HCOLL_TUNING_FILE";
 

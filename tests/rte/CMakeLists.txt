@@ -14,7 +14,7 @@ target_precompile_headers(rte_common_tests PRIVATE <algorithm> <deque> <filesyst
 foreach(family IN LISTS OPENHCOLL_MPIS)
   add_library(rte_support_${family} STATIC
     support/call.cpp support/invoke.cpp support/job.cpp support/predefined.cpp support/types.cpp)
-  target_link_libraries(rte_support_${family} PUBLIC rte_reference mpi_${family} ${CMAKE_DL_LIBS}
+  target_link_libraries(rte_support_${family} PUBLIC rte_reference mpi_${family} running_runtime
                                               PRIVATE GTest::gtest)
   target_compile_options(rte_support_${family} PRIVATE -O0)
   target_precompile_headers(rte_support_${family} REUSE_FROM rte_common_tests)

@@ -12,7 +12,7 @@ openhcoll_optimise(tool_bench -O1 tools/bench/bench.cpp tools/bench/options.cpp 
 
 foreach(family IN LISTS OPENHCOLL_MPIS)
   add_executable(hcoll-bench-${family} mpi_main.cpp)
-  target_link_libraries(hcoll-bench-${family} PRIVATE tool_bench mpi_${family} ${CMAKE_DL_LIBS})
+  target_link_libraries(hcoll-bench-${family} PRIVATE tool_bench mpi_${family} running_runtime)
   openhcoll_place(hcoll-bench-${family} libexec/openhcoll)
   add_dependencies(hcoll-bench hcoll-bench-${family})
 endforeach()

@@ -1,5 +1,4 @@
 // The part of hcoll-bench that is built once for each MPI.
-#include <dlfcn.h>
 #include <mpi.h>
 #include <sched.h>
 
@@ -11,6 +10,7 @@
 
 #include "tools/bench/bench.hpp"
 #include "tools/common/launch.hpp"
+#include "tools/common/running.h"
 
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
@@ -41,12 +41,6 @@ MPI_Datatype to_mpi(Type type) {
 MPI_Op to_mpi(Op op) {
   const std::array<MPI_Op, 7> ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR};
   return ops[static_cast<std::size_t>(op)];
-}
-
-/// Null if the shim is not loaded.
-template <typename Function>
-Function* from_shim(const char* name) {
-  return reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
 }
 
 /// Such as "Open MPI v4.1.4" or "MPICH Version: 4.0.2".
@@ -87,8 +81,7 @@ JobFacts find_facts() {
   facts.machines = sums[0];
   facts.ranks_share_cores = sums[1] != 0;
 
-  auto* const adapter = from_shim<const char*()>("openhcoll_preload_adapter");
-  if (adapter != nullptr && adapter() != nullptr) facts.adapter = adapter();
+  if (const char* adapter = running_adapter()) facts.adapter = adapter;
 #ifdef NO_PERSISTENT_COLLECTIVES
   facts.has_persistent_collectives = false;
 #endif
@@ -100,9 +93,7 @@ class MpiJob final : public Job {
  public:
   const JobFacts& facts() const override { return facts_; }
 
-  std::uint64_t handled_calls() const override {
-    return handled_calls_ != nullptr ? handled_calls_() : 0;
-  }
+  std::uint64_t handled_calls() const override { return running_handled_calls(); }
 
   double largest(double value) override {
     MPI_Request request = MPI_REQUEST_NULL;
@@ -211,7 +202,6 @@ class MpiJob final : public Job {
   }
 
   JobFacts facts_ = find_facts();
-  std::uint64_t (*handled_calls_)() = from_shim<std::uint64_t()>("openhcoll_preload_handled_calls");
 
   Collective collective_;
   Side side_ = Side::ours;

@@ -1,5 +1,5 @@
 foreach(family IN LISTS OPENHCOLL_MPIS)
   add_executable(hcoll-tree-${family} main.c)
-  target_link_libraries(hcoll-tree-${family} PRIVATE mpi_${family} ${CMAKE_DL_LIBS})
+  target_link_libraries(hcoll-tree-${family} PRIVATE mpi_${family} running_runtime)
   openhcoll_place(hcoll-tree-${family} libexec/openhcoll)
 endforeach()

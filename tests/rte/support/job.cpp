@@ -1,6 +1,5 @@
 #include "tests/rte/support/job.hpp"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <mpi.h>
 #include <unistd.h>
@@ -9,6 +8,8 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+
+#include "tools/common/running.h"
 
 namespace openhcoll::testing {
 namespace {
@@ -47,11 +48,7 @@ void end_job() {
 int world_rank() { return rank_in_world; }
 int world_size() { return size_of_world; }
 
-std::uint64_t handled_calls() {
-  static const auto count =
-      reinterpret_cast<std::uint64_t (*)()>(dlsym(RTLD_DEFAULT, "openhcoll_preload_handled_calls"));
-  return count == nullptr ? 0 : count();
-}
+std::uint64_t handled_calls() { return running_handled_calls(); }
 
 bool on_bare_host() {
   static const bool bare = std::getenv("OPENHCOLL_TEST_BARE") != nullptr;

@@ -1,10 +1,10 @@
-#include "rte/pmpi/datatypes.hpp"
+#include "rte/mpi/datatypes.hpp"
 
 #include <initializer_list>
 #include <memory>
 #include <numeric>
 
-namespace openhcoll::pmpi::datatypes {
+namespace openhcoll::mpi::datatypes {
 namespace {
 
 constexpr unsigned bits_of(std::initializer_list<openhcoll_op> ops) {
@@ -286,4 +286,4 @@ std::optional<openhcoll_op> look_up_op(MPI_Op op) {
   return commutes != 0 ? OPENHCOLL_HOST_OP_COMMUTATIVE : OPENHCOLL_HOST_OP_ORDERED;
 }
 
-}  // namespace openhcoll::pmpi::datatypes
+}  // namespace openhcoll::mpi::datatypes

@@ -4,9 +4,9 @@
 #include <array>
 #include <optional>
 
-#include "rte/pmpi/adapter.hpp"
+#include "rte/mpi/adapter.hpp"
 
-namespace openhcoll::pmpi {
+namespace openhcoll::mpi {
 
 struct Datatype {
   openhcoll_datatype layout{};
@@ -55,4 +55,4 @@ inline bool find_op(MPI_Op op, openhcoll_op& found) {
 }
 
 }  // namespace datatypes
-}  // namespace openhcoll::pmpi
+}  // namespace openhcoll::mpi

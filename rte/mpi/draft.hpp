@@ -5,12 +5,11 @@
 #include <functional>
 #include <memory>
 
-#include "rte/pmpi/aliasing.hpp"
-#include "rte/pmpi/communicators.hpp"
-#include "rte/pmpi/datatypes.hpp"
-#include "rte/pmpi/lifetimes.hpp"
+#include "rte/mpi/aliasing.hpp"
+#include "rte/mpi/datatypes.hpp"
+#include "rte/mpi/hold.hpp"
 
-namespace openhcoll::pmpi {
+namespace openhcoll::mpi {
 
 /// An array with one entry per rank, on the stack unless there are many.
 template <typename T>
@@ -39,8 +38,7 @@ struct SideArrays {
 class Draft {
  public:
   /// With `hold`, the derived types and the user's op are kept alive through it.
-  Draft(openhcoll_kind kind, const Communicator& comm, lifetimes::Hold* hold)
-      : comm_(comm), hold_(hold) {
+  Draft(openhcoll_kind kind, const Communicator& comm, Hold* hold) : comm_(comm), hold_(hold) {
     // Field by field: zeroing the whole would cost a tenth of a short collective.
     call.struct_size = sizeof call;
     call.kind = kind;
@@ -176,7 +174,7 @@ class Draft {
   }
 
   const Communicator& comm_;
-  lifetimes::Hold* hold_;
+  Hold* hold_;
   const char* objection_ = nullptr;
 };
 
@@ -188,4 +186,27 @@ struct DraftWithArrays : Draft {
   SideArrays receive_arrays;
 };
 
-}  // namespace openhcoll::pmpi
+/// Offers a finished draft to the runtime. OPENHCOLL_DECLINED stands for every way in which the
+/// call ends up with the host, which raises its own error for a bad argument.
+template <typename Offer>
+openhcoll_status offer(const Draft& draft, openhcoll_form form, Offer to_runtime) {
+  const char* objection = draft.objection();
+  if (objection == nullptr) [[likely]] {
+    const openhcoll_status status = to_runtime();
+    if (status != OPENHCOLL_INVALID_ARGUMENT) return status;
+    objection = Draft::invalid;
+  }
+  openhcoll_count_fallback(adapter.runtime, draft.call.kind, form, objection);
+  return OPENHCOLL_DECLINED;
+}
+
+/// The same for a nonblocking or persistent call. Null if it is the host's.
+inline openhcoll_request* offer_request(const Draft& draft, const Communicator& comm,
+                                        openhcoll_form form) {
+  const auto make = form == OPENHCOLL_PERSISTENT ? openhcoll_prepare : openhcoll_start;
+  openhcoll_request* request = nullptr;
+  offer(draft, form, [&] { return make(comm.context, &draft.call, &request); });
+  return request;
+}
+
+}  // namespace openhcoll::mpi

@@ -7,10 +7,9 @@
 #include <numeric>
 #include <vector>
 
-#include "rte/pmpi/adapter.hpp"
-#include "rte/pmpi/communicators.hpp"
+#include "rte/mpi/adapter.hpp"
 
-namespace openhcoll::pmpi {
+namespace openhcoll::mpi {
 namespace {
 
 MPI_Comm comm_of(void* group) {
@@ -133,16 +132,17 @@ int reduce(void* /*state*/, const void* left, void* right, std::int64_t count, v
 
 }  // namespace
 
-openhcoll_host host_callbacks() {
+openhcoll_host host_callbacks(const Hooks& hooks) {
   openhcoll_host host{.struct_size = sizeof host,
-                      .name = "pmpi",
+                      .name = hooks.name,
                       .world = nullptr,
                       .concurrent = adapter.concurrent ? 1 : 0,
                       .drives_runtime = adapter.host_has_hook ? 1 : 0,
+                      .veto = hooks.veto,
                       .allgather = allgather,
                       .bcast = bcast,
                       .members = members,
-                      .progress = [](void* /*state*/) { drive_host(); },
+                      .progress = hooks.drive_host,
                       .pack = pack,
                       .unpack = unpack,
                       .reduce = reduce,
@@ -152,4 +152,4 @@ openhcoll_host host_callbacks() {
   return host;
 }
 
-}  // namespace openhcoll::pmpi
+}  // namespace openhcoll::mpi

@@ -3,9 +3,9 @@
 // MPI ignores on a rank are never looked at.
 #pragma once
 
-#include "rte/pmpi/draft.hpp"
+#include "rte/mpi/draft.hpp"
 
-namespace openhcoll::pmpi {
+namespace openhcoll::mpi {
 
 template <typename Count, typename Offset>
 struct Signatures {
@@ -133,4 +133,29 @@ struct Signatures {
   }
 };
 
-}  // namespace openhcoll::pmpi
+/// Calls `visit<kind, signature>(name)` for each collective.
+template <typename Count, typename Offset>
+void for_each_signature(auto visit) {
+  using Of = Signatures<Count, Offset>;
+  visit.template operator()<OPENHCOLL_BARRIER, Of::barrier>("Barrier");
+  visit.template operator()<OPENHCOLL_BCAST, Of::bcast>("Bcast");
+  visit.template operator()<OPENHCOLL_REDUCE, Of::reduce>("Reduce");
+  visit.template operator()<OPENHCOLL_ALLREDUCE, Of::allreduce>("Allreduce");
+  visit.template operator()<OPENHCOLL_GATHER, Of::gather>("Gather");
+  visit.template operator()<OPENHCOLL_GATHERV, Of::gatherv>("Gatherv");
+  visit.template operator()<OPENHCOLL_SCATTER, Of::scatter>("Scatter");
+  visit.template operator()<OPENHCOLL_SCATTERV, Of::scatterv>("Scatterv");
+  visit.template operator()<OPENHCOLL_ALLGATHER, Of::allgather>("Allgather");
+  visit.template operator()<OPENHCOLL_ALLGATHERV, Of::allgatherv>("Allgatherv");
+  visit.template operator()<OPENHCOLL_ALLTOALL, Of::alltoall>("Alltoall");
+  visit.template operator()<OPENHCOLL_ALLTOALLV, Of::template alltoallv<MPI_Datatype>>("Alltoallv");
+  visit.template operator()<OPENHCOLL_ALLTOALLW, Of::template alltoallv<const MPI_Datatype*>>(
+      "Alltoallw");
+  visit.template operator()<OPENHCOLL_REDUCE_SCATTER, Of::reduce_scatter>("Reduce_scatter");
+  visit.template operator()<OPENHCOLL_REDUCE_SCATTER_BLOCK, Of::reduce_scatter_block>(
+      "Reduce_scatter_block");
+  visit.template operator()<OPENHCOLL_SCAN, Of::allreduce>("Scan");
+  visit.template operator()<OPENHCOLL_EXSCAN, Of::exscan>("Exscan");
+}
+
+}  // namespace openhcoll::mpi

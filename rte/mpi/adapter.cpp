@@ -1,0 +1,49 @@
+#include "rte/mpi/adapter.hpp"
+
+#include "rte/mpi/datatypes.hpp"
+
+namespace openhcoll::mpi {
+namespace {
+
+void (*on_finalize)();
+
+/// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, in every language. So
+/// this one outlasts the program's own, whose callbacks may still call collectives.
+void watch_for_finalize() {
+  const auto on_delete = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) {
+    on_finalize();
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  PMPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, on_delete, &key, nullptr);
+  PMPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  PMPI_Comm_free_keyval(&key);
+}
+
+}  // namespace
+
+bool start_runtime(const Hooks& hooks) {
+  int thread_level = MPI_THREAD_SINGLE;
+  PMPI_Query_thread(&thread_level);
+  adapter.concurrent = thread_level == MPI_THREAD_MULTIPLE;
+
+  const openhcoll_host host = host_callbacks(hooks);
+  openhcoll_runtime* runtime = nullptr;
+  if (openhcoll_init(&host, &runtime) != OPENHCOLL_OK) return false;
+
+  PMPI_Comm_dup(MPI_COMM_SELF, &adapter.self);
+  PMPI_Comm_set_errhandler(adapter.self, MPI_ERRORS_RETURN);
+  on_finalize = hooks.on_finalize;
+  watch_for_finalize();
+  datatypes::start();
+  adapter.runtime = runtime;
+  return true;
+}
+
+void stop_runtime() {
+  openhcoll_finalize(adapter.runtime);
+  adapter.runtime = nullptr;
+  PMPI_Comm_free(&adapter.self);
+}
+
+}  // namespace openhcoll::mpi

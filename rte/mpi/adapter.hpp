@@ -1,0 +1,90 @@
+// What the preload layer and the Open MPI component share. It uses the public MPI interface only.
+#pragma once
+
+#include <mpi.h>
+#include <openhcoll/openhcoll.h>
+
+#include <cstdint>
+#include <mutex>
+#include <string>
+#include <type_traits>
+
+namespace openhcoll::mpi {
+
+using AnyFunction = void (*)();
+
+struct Adapter {
+  openhcoll_runtime* runtime = nullptr;  // null before the start, and after the end
+  MPI_Comm self{};                       // a private copy of MPI_COMM_SELF, which returns errors
+  bool concurrent = false;               // MPI_THREAD_MULTIPLE
+  bool host_has_hook = false;
+  AnyFunction (*find)(const char* name) = nullptr;  // see find_in_host
+};
+
+inline constinit Adapter adapter;
+
+/// What the runtime knows as a group's handle.
+struct Communicator {
+  MPI_Comm handle{};
+  openhcoll_context* context = nullptr;  // null for an intercommunicator
+  int size = 0;
+  int rank = 0;
+};
+
+/// What differs from one adapter to the next.
+struct Hooks {
+  const char* name;
+  const char* veto;  // null, or why this process cannot take part
+  void (*drive_host)(void* unused);
+  /// In MPI_Finalize, after the program's last collective. It calls `stop_runtime`.
+  void (*on_finalize)();
+};
+
+/// Collective over the world, once MPI is up and `adapter.find` and `adapter.host_has_hook` are
+/// set. False if the job has the runtime switched off.
+bool start_runtime(const Hooks& hooks);
+void stop_runtime();
+
+/// The table of callbacks.
+openhcoll_host host_callbacks(const Hooks& hooks);
+
+/// Locks only under MPI_THREAD_MULTIPLE.
+template <typename Mutex>
+[[nodiscard]] std::unique_lock<Mutex> lock_if_concurrent(Mutex& mutex) {
+  return adapter.concurrent ? std::unique_lock(mutex) : std::unique_lock<Mutex>();
+}
+
+/// Sets `function` to the MPI library's own, or null. This is the only way to a function that the
+/// shim also defines, or that some versions of the MPI lack.
+template <typename Function>
+bool find_in_host(const std::string& name, Function*& function) {
+  function = reinterpret_cast<Function*>(adapter.find(name.c_str()));
+  return function != nullptr;
+}
+
+// Handles are pointers in Open MPI and integers in MPICH.
+
+template <typename Handle>
+std::uintptr_t number_of(Handle handle) {
+  if constexpr (std::is_pointer_v<Handle>) {
+    return reinterpret_cast<std::uintptr_t>(handle);
+  } else {
+    return static_cast<std::make_unsigned_t<Handle>>(handle);
+  }
+}
+
+template <typename Handle>
+void* as_pointer(Handle handle) {
+  return reinterpret_cast<void*>(number_of(handle));
+}
+
+template <typename Handle>
+Handle as_handle(void* pointer) {
+  if constexpr (std::is_pointer_v<Handle>) {
+    return static_cast<Handle>(pointer);
+  } else {
+    return static_cast<Handle>(reinterpret_cast<std::uintptr_t>(pointer));
+  }
+}
+
+}  // namespace openhcoll::mpi

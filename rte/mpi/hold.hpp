@@ -1,0 +1,48 @@
+// A program may free a datatype or an op that a collective still needs.
+#pragma once
+
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "rte/mpi/adapter.hpp"
+
+namespace openhcoll::mpi {
+
+// Each adapter has its own way to keep a handle alive.
+void retain_type(MPI_Datatype type);
+void release_type(MPI_Datatype type);
+void retain_op(MPI_Op op);
+void release_op(MPI_Op op);
+
+/// Keeps the handles of one collective alive.
+class Hold {
+ public:
+  Hold() = default;
+  Hold(Hold&& other) noexcept { *this = std::move(other); }
+  Hold& operator=(Hold&& other) noexcept {
+    std::swap(types_, other.types_);
+    std::swap(op_, other.op_);
+    return *this;
+  }
+  ~Hold() {
+    for (MPI_Datatype type : types_) release_type(type);
+    if (op_) release_op(*op_);
+  }
+
+  [[gnu::noinline]] void add_type(MPI_Datatype type) {
+    types_.push_back(type);
+    retain_type(type);
+  }
+
+  void add_op(MPI_Op op) {
+    op_ = op;
+    retain_op(op);
+  }
+
+ private:
+  std::vector<MPI_Datatype> types_;
+  std::optional<MPI_Op> op_;
+};
+
+}  // namespace openhcoll::mpi

@@ -1,0 +1,39 @@
+#include "tools/common/running.h"
+
+#include <dlfcn.h>
+#include <openhcoll/openhcoll.h>
+
+/* Looked up once the core is there; it is never loaded for this. */
+static struct {
+  __typeof__(&openhcoll_running) running;
+  __typeof__(&openhcoll_host_name) host_name;
+  __typeof__(&openhcoll_describe_job) describe_job;
+  __typeof__(&openhcoll_handled_calls) handled_calls;
+} core;
+
+static openhcoll_runtime* runtime(void) {
+  if (core.running == NULL) {
+    void* library = dlopen("libopenhcoll.so.0", RTLD_LAZY | RTLD_NOLOAD);
+    if (library == NULL) return NULL;
+    core.host_name = dlsym(library, "openhcoll_host_name");
+    core.describe_job = dlsym(library, "openhcoll_describe_job");
+    core.handled_calls = dlsym(library, "openhcoll_handled_calls");
+    core.running = dlsym(library, "openhcoll_running");
+  }
+  return core.running();
+}
+
+const char* running_adapter(void) {
+  openhcoll_runtime* found = runtime();
+  return found != NULL ? core.host_name(found) : NULL;
+}
+
+const char* running_hierarchy(void) {
+  openhcoll_runtime* found = runtime();
+  return found != NULL ? core.describe_job(found) : NULL;
+}
+
+uint64_t running_handled_calls(void) {
+  openhcoll_runtime* found = runtime();
+  return found != NULL ? core.handled_calls(found) : 0;
+}
