@@ -23,6 +23,9 @@ foreach(folder base kernels progress hierarchy algos runtime rte tools)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(man)
+add_subdirectory(packaging)
+
 if(OPENHCOLL_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -7,13 +7,15 @@
 #   libexec/openhcoll/   the MPI programs behind the commands, one per MPI
 set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
 
-# Builds and installs `target` in `folder`, one of the above.
+# Builds and installs `target` in `folder`, one of the above. Further arguments go to install().
 function(openhcoll_place target folder)
   set_target_properties(${target} PROPERTIES
     RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-    INSTALL_RPATH_USE_LINK_PATH ON)
+    INSTALL_RPATH_USE_LINK_PATH ON
+    # Otherwise CMake pads the search path with empty entries, which mean the working directory.
+    BUILD_WITH_INSTALL_RPATH ON)
   file(RELATIVE_PATH to_lib /${folder} /lib)
   set_property(TARGET ${target} PROPERTY INSTALL_RPATH "$ORIGIN/${to_lib}")
-  install(TARGETS ${target} DESTINATION ${folder})
+  install(TARGETS ${target} ${ARGN} DESTINATION ${folder})
 endfunction()

@@ -10,11 +10,11 @@ openhcoll_optimise(openhcoll_core -O1
 
 # The C API, and the only thing that the library exports.
 add_library(openhcoll SHARED api.cpp)
-target_include_directories(openhcoll PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(openhcoll PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:include>)
 target_link_libraries(openhcoll PRIVATE openhcoll_core)
 target_link_options(openhcoll PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map LINKER:--gc-sections)
 set_target_properties(openhcoll PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map)
-openhcoll_place(openhcoll lib)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+openhcoll_place(openhcoll lib EXPORT openhcoll)

@@ -1,0 +1,33 @@
+# Sets `result` to the body of docs/options.md, in roff. That page is made from the option table,
+# and reading it takes no program of ours, which a cross build could not run.
+function(openhcoll_options_in_roff result)
+  set(page ${PROJECT_SOURCE_DIR}/docs/options.md)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})
+  file(READ ${page} text)
+
+  set(cell " ([^|\n]*) [|]")
+  string(REGEX REPLACE "^.*-->\n+" "" text "${text}")
+  string(REGEX REPLACE "\n[|] Variable [^\n]*\n[-|]+" "" text "${text}")
+  string(REGEX REPLACE "\\[([^]\n]*)\\]\\([^)\n]*\\)" "\\1" text "${text}")
+  string(REPLACE "\\" "\\e" text "${text}")
+  string(REGEX REPLACE "\n[|]${cell}${cell}${cell}${cell}"
+         "\n.TP\n\\1\n\\4\n.br\nTakes \\2. Default: \\3." text "${text}")
+  string(REGEX REPLACE "\n[|]${cell}${cell}" "\n.TP\n\\1\n\\2" text "${text}")
+  string(REGEX REPLACE "\n+## ([^\n]*)\n+" "\n.SS \\1\n" text "${text}")
+  string(REGEX REPLACE "\n+- " "\n.IP \\\\(bu 2\n" text "${text}")
+  string(REGEX REPLACE "\n\n+" "\n.PP\n" text "${text}")
+  string(REGEX REPLACE "\n +" "\n" text "${text}")
+  string(REGEX REPLACE "`([^`]*)`" "\\\\fB\\1\\\\fR" text "${text}")
+  string(REPLACE "-" "\\-" text "${text}")
+  string(STRIP "${text}" text)
+  set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+openhcoll_options_in_roff(options)
+file(GLOB pages CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.[1-8])
+foreach(page IN LISTS pages)
+  string(REGEX MATCH ".$" section ${page})
+  set(folder share/man/man${section})
+  configure_file(${page} ${PROJECT_BINARY_DIR}/${folder}/${page} @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/${folder}/${page} DESTINATION ${folder})
+endforeach()

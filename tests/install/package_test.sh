@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# The Debian package needs no MPI, switches nothing on, and holds a tree that works.
+# shellcheck source=tests/install/support.sh
+source "$(dirname "$0")/support.sh"
+skip_without dpkg-shlibdeps
+cpack --config "$build/CPackConfig.cmake" -B . > /dev/null
+package=$(echo openhcoll_*.deb)
+
+depends=$(dpkg-deb --field "$package" Depends Pre-Depends Recommends)
+for needed in libucx0 libhwloc15 libnuma1 'libstdc\+\+6'; do expect_in "$depends" "$needed"; done
+expect_not_in "$depends" 'mpi|openhcoll'
+
+dpkg-deb --raw-extract "$package" root
+# It may run ldconfig, and nothing else.
+expect_not_in "$(cat root/DEBIAN/{pre,post}{inst,rm} 2> /dev/null | grep -Ev \
+  '^\s*(#.*|set -e|if \[.*|ldconfig|fi|)$' || true)" .
+rm -r root/DEBIAN
+
+# No MPI, and no MPI's configure script, looks in these places.
+own='bin/hcoll-[a-z]+$|lib/lib(open)?hcoll[^/]*\.so\.|lib/libopenhcoll\.so$|lib/pkgconfig/openhcoll\.pc$'
+own+='|(include|lib|lib/cmake|libexec|share/doc|share/modules/modulefiles)/openhcoll/'
+own+='|share/man/man./(open)?hcoll[^/]*\.gz$'
+expect_not_in "$(find root ! -type d | grep -Ev "^root/usr/($own)" || true)" .
+expect_not_in "$(find root/usr ! -type l \( -perm /022 -o ! -perm -004 \))" .
+
+expect_in "$(root/usr/bin/hcoll-info --version)" " $(dpkg-deb --field "$package" Version)\$"
+cc -Iroot/usr/include -o pi root/usr/share/doc/openhcoll/examples/embedding/*.c \
+  -Lroot/usr/lib -lopenhcoll
+expect_in "$(HCOLL_STATS=1 LD_LIBRARY_PATH=root/usr/lib timeout 60 ./pi 2 2>&1)" 'allreduce +5 '
