@@ -28,3 +28,9 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
   openhcoll_place(${adapter} lib/openhcoll)
   add_dependencies(openhcoll-preload ${adapter})
 endforeach()
+
+add_subdirectory(ompi)
+if(OPENHCOLL_OPEN_MPI)
+  set_property(SOURCE preload/component.c PROPERTY COMPILE_DEFINITIONS
+               OPENHCOLL_OPEN_MPI="${OPENHCOLL_OPEN_MPI}")
+endif()

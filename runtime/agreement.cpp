@@ -12,6 +12,7 @@ namespace {
 struct Greeting {
   std::uint64_t job;
   std::uint64_t settings_bytes;
+  std::uint64_t adapter;
   bool says_off;
   bool vetoes;
 };
@@ -49,8 +50,8 @@ std::optional<Agreement> agree(const Host& host) {
   std::string text = host.rank() == 0 ? mine.serialised() : "";
 
   const char* veto = host.table().veto;
-  const std::vector greetings =
-      host.allgather(Greeting{random_word(), text.size(), says_off, veto != nullptr});
+  const std::vector greetings = host.allgather(
+      Greeting{random_word(), text.size(), hash_of(host.name()), says_off, veto != nullptr});
   if (const int objector = first_with(greetings, &Greeting::says_off); objector >= 0) {
     if (host.rank() == objector && !std::ranges::all_of(greetings, &Greeting::says_off)) {
       say("HCOLL_ENABLE is off on rank " + std::to_string(objector) +
@@ -63,6 +64,17 @@ std::optional<Agreement> agree(const Host& host) {
     if (host.rank() == objector) {
       say("rank " + std::to_string(objector) + ": " + veto +
           "; the whole job runs without OpenHcoll");
+    }
+    return std::nullopt;
+  }
+
+  // Each adapter names communicators in its own way.
+  const auto stranger = std::ranges::find_if(
+      greetings, [&](const Greeting& one) { return one.adapter != greetings[0].adapter; });
+  if (stranger != greetings.end()) {
+    if (host.rank() == stranger - greetings.begin()) {
+      say("rank " + std::to_string(host.rank()) + ": hooked through the adapter " + host.name() +
+          ", unlike rank 0; the whole job runs without OpenHcoll");
     }
     return std::nullopt;
   }

@@ -2,6 +2,8 @@
 #
 #   openhcoll_add_mpi_run(<name> FAMILY <family> RANKS <n> COMMAND <program> [<argument>...] ...)
 #
+#   ADAPTER <name>               forces "ompi" or "pmpi", and checks it in the statistics. Without it,
+#                                hcoll-run chooses. adapters_<family> lists those that were built
 #   ENVIRONMENT <NAME=value>...  for every rank; other HCOLL_* variables are cleared
 #   LABELS <label>...            "sanitize" to repeat it under the sanitizers; "large" if it is so
 #                                costly that only `ctest -C large` should run it
@@ -20,12 +22,19 @@
 # Values may hold generator expressions, but no semicolon or unpaired square bracket.
 function(openhcoll_add_mpi_run name)
   set(lists COMMAND ENVIRONMENT STATISTICS OUTPUT OUTPUT_ONCE NO_OUTPUT)
-  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;FAILS" "FAMILY;RANKS;TIMEOUT;REPEATS;AS_BARE" "LABELS;${lists}")
+  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;FAILS" "FAMILY;ADAPTER;RANKS;TIMEOUT;REPEATS;AS_BARE" "LABELS;${lists}")
   if(run_UNPARSED_ARGUMENTS OR NOT run_FAMILY IN_LIST OPENHCOLL_MPIS OR NOT run_RANKS OR NOT run_COMMAND)
     message(FATAL_ERROR "MPI run ${name}: needs FAMILY, RANKS and COMMAND, and no unknown argument")
   endif()
   if(NOT run_TIMEOUT)
     set(run_TIMEOUT 120)
+  endif()
+
+  if(run_ADAPTER)
+    list(PREPEND run_ENVIRONMENT HCOLL_ADAPTER=${run_ADAPTER})
+    if(run_STATISTICS)
+      list(APPEND run_STATISTICS "adapter == ${run_ADAPTER}")
+    endif()
   endif()
 
   set(launcher ${OPENHCOLL_MPIEXEC_${run_FAMILY}} -n ${run_RANKS})
@@ -73,3 +82,11 @@ function(openhcoll_add_mpi_run name)
   set_tests_properties(${test} PROPERTIES
     LABELS "${labels}" TIMEOUT ${last_resort} PROCESSORS ${run_RANKS})
 endfunction()
+
+# The first is the one that hcoll-run chooses.
+foreach(family IN LISTS OPENHCOLL_MPIS)
+  set(adapters_${family} pmpi)
+endforeach()
+if(TARGET mca_coll_openhcoll)
+  list(PREPEND adapters_openmpi ompi)
+endif()

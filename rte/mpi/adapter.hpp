@@ -19,6 +19,9 @@ struct Adapter {
   bool concurrent = false;               // MPI_THREAD_MULTIPLE
   bool host_has_hook = false;
   AnyFunction (*find)(const char* name) = nullptr;  // see find_in_host
+  /// If set, says whether MPI_Type_get_envelope knows a type. It fails on those that the MPI has
+  /// made for its own collectives.
+  bool (*has_recipe)(MPI_Datatype type) = nullptr;
 };
 
 inline constinit Adapter adapter;

@@ -51,6 +51,7 @@ int (*get_contents_c)(MPI_Datatype, MPI_Count, MPI_Count, MPI_Count, MPI_Count, 
 /// How a type was made. Its contents are read only where they are few.
 struct Recipe {
   explicit Recipe(MPI_Datatype type) : type_(type) {
+    if (adapter.has_recipe != nullptr && !adapter.has_recipe(type)) return;
     if (get_envelope_c != nullptr) {
       get_envelope_c(type, &counts_[0], &counts_[1], &counts_[2], &counts_[3], &combiner);
       return;
@@ -79,7 +80,7 @@ struct Recipe {
   }
   bool is_predefined() const { return combiner == MPI_COMBINER_NAMED || is_fortran_kind(); }
 
-  int combiner = MPI_COMBINER_NAMED;
+  int combiner = MPI_COMBINER_STRUCT;  // which could be anything
   std::array<int, 2> integers{};
   MPI_Datatype inner = MPI_DATATYPE_NULL;
 

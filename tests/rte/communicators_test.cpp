@@ -1,4 +1,6 @@
 // Communicators, however they are made and whenever they end.
+#include <unistd.h>
+
 #include <deque>
 #include <numeric>
 #include <thread>
@@ -164,6 +166,29 @@ TEST(Communicators, NonblockingDuplicatesPendingWithABcast) {
   bcast.wait();
   expect_none(bcast.mistakes());
   for (MPI_Comm& comm : comms) MPI_Comm_free(&comm);
+}
+
+// Open MPI makes the duplicate with collectives of its own on the parent, whenever it has a turn.
+TEST(Communicators, CollectivesOnTheParentOfAPendingDuplicate) {
+  for (int round = 0; round < 8; ++round) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_idup(MPI_COMM_WORLD, &comm, &request);
+    int done = 0;
+    for (int call = 0; call < 20; ++call) {
+      if (round % world_size() == world_rank()) {
+        usleep(100);
+        MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      }
+      expect_right({.kind = OPENHCOLL_ALLREDUCE,
+                    .form = all_forms[call % 2],
+                    .type = "MPI_INT",
+                    .op = Op::max});
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    expect_none(Call({.kind = OPENHCOLL_BARRIER}, comm).run());
+    MPI_Comm_free(&comm);
+  }
 }
 
 TEST(Communicators, FreedInOppositeOrders) {

@@ -13,17 +13,6 @@
 namespace openhcoll::testing {
 namespace {
 
-std::uint64_t number_from(const char* variable, std::uint64_t otherwise) {
-  const char* value = std::getenv(variable);
-  if (value == nullptr) return otherwise;
-  const std::string_view text = value;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), otherwise);
-  if (error != std::errc() || end != text.end()) {
-    throw std::invalid_argument(std::string(variable) + " is not a number: " + value);
-  }
-  return otherwise;
-}
-
 bool uses(const Case& description, Layout layout) {
   return std::ranges::count(description.send.layouts, layout) +
              std::ranges::count(description.receive.layouts, layout) >

@@ -61,8 +61,10 @@ TEST(Habits, ReceiveCountsOfTheVFormsMayBeTooLarge) {
 
     all = table.empty();
     const std::vector<int> outgoing = table.filled([&](int to) { return 100 * me + to; });
+    std::vector<int> rooms = table.rooms;
+    if (through_component()) rooms[me] = count;  // Open MPI checks this one itself
     MPI_Alltoallv(outgoing.data(), table.counts.data(), table.starts.data(), MPI_INT, all.data(),
-                  table.rooms.data(), table.starts.data(), MPI_INT, MPI_COMM_WORLD);
+                  rooms.data(), table.starts.data(), MPI_INT, MPI_COMM_WORLD);
     EXPECT_TRUE(all == table.filled([&](int from) { return 100 * from + me; }))
         << "alltoallv " << room;
   }
@@ -91,12 +93,14 @@ TEST(Habits, WaitallKeepsAFileRequestMoving) {
   MPI_File file = MPI_FILE_NULL;
   MPI_File_open(MPI_COMM_WORLD, path.c_str(),
                 MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
-  const ExpectHandled one(1);
   const std::vector<char> data(100);
   std::array<MPI_Request, 2> requests{};
   MPI_File_iwrite_at_all(file, world_rank() * 50, data.data(), 100, MPI_CHAR, &requests[0]);
   if (world_rank() != 0) MPI_Wait(&requests[0], MPI_STATUS_IGNORE);
-  MPI_Ibarrier(MPI_COMM_WORLD, &requests[1]);
+  {
+    const ExpectHandled one(1);
+    MPI_Ibarrier(MPI_COMM_WORLD, &requests[1]);
+  }
   EXPECT_EQ(MPI_Waitall(2, requests.data(), MPI_STATUSES_IGNORE), MPI_SUCCESS);
   MPI_File_close(&file);
 }
@@ -122,6 +126,7 @@ TEST(Habits, FunctionsThatCanBeFoundCanBeCalled) {
 }
 
 TEST(Habits, IdleRanksNameNoDatatype) {
+  if (through_component()) GTEST_SKIP() << "Open MPI refuses it before we see it";
   const ExpectHandled one(1);
   std::vector<int> counts(world_size(), 0);
   const std::vector<int> starts(world_size(), 0);
@@ -131,6 +136,33 @@ TEST(Habits, IdleRanksNameNoDatatype) {
   MPI_Gatherv(&value, counts[world_rank()], counts[world_rank()] != 0 ? MPI_INT : MPI_DATATYPE_NULL,
               &result, counts.data(), starts.data(), MPI_INT, 0, MPI_COMM_WORLD);
   EXPECT_EQ(result, world_rank() == 0 ? value : 0);
+}
+
+// Open MPI returns early where the count is zero, and not where the type is empty.
+TEST(Habits, NothingIsNoIntsOnSomeRanksAndEmptyTypesOnOthers) {
+  MPI_Datatype empty = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(0, MPI_INT, &empty);
+  MPI_Type_commit(&empty);
+  const int count = world_rank() % 2;
+  MPI_Datatype type = count == 0 ? MPI_INT : empty;
+  const Table table(count, count);
+  int in = 0;
+  int out = untouched;
+  for (const int root : {0, 1}) {
+    MPI_Bcast(&out, count, type, root, MPI_COMM_WORLD);
+    MPI_Gather(&in, count, type, &out, count, type, root, MPI_COMM_WORLD);
+    MPI_Scatter(&in, count, type, &out, count, type, root, MPI_COMM_WORLD);
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&out, count, type, root, MPI_COMM_WORLD, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+  MPI_Allgather(&in, count, type, &out, count, type, MPI_COMM_WORLD);
+  MPI_Alltoall(&in, count, type, &out, count, type, MPI_COMM_WORLD);
+  MPI_Allgatherv(&in, count, type, &out, table.counts.data(), table.starts.data(), type,
+                 MPI_COMM_WORLD);
+  EXPECT_EQ(out, untouched);
+  expect_right({.kind = OPENHCOLL_ALLREDUCE});
+  MPI_Type_free(&empty);
 }
 
 // The odd ranks fill their rings with messages that nobody wants before the barrier.

@@ -4,7 +4,6 @@
 #include <bit>
 #include <cmath>
 #include <cstdio>
-#include <fstream>
 
 #include "tests/rte/support/call.hpp"
 #include "tests/rte/support/expect.hpp"
@@ -116,12 +115,6 @@ TEST(Endurance, TenThousandSmallAllreduces) {
     if (value != i * world_size() * (world_size() + 1) / 2) ++wrong;
   }
   EXPECT_EQ(wrong, 0);
-}
-
-std::size_t resident_bytes() {
-  std::size_t pages = 0;
-  std::ifstream("/proc/self/statm") >> pages >> pages;
-  return pages * sysconf(_SC_PAGESIZE);
 }
 
 /// Makes a million calls that say whether they were right, with the last rank lagging.

@@ -45,6 +45,10 @@ expect 0 'hcoll-run (OpenHcoll) [0-9]*' $run --version
 expect 2 'hcoll-run: no program to run*' $run
 expect 2 'hcoll-run: no program to run*' $run --
 expect 2 'hcoll-run: unknown option -n *' $run -n 2 true
+expect 2 'hcoll-run: --adapter takes *' $run --adapter
+expect 2 'hcoll-run: --adapter takes *' $run --adapter=mpich true
+expect 0 pmpi env HCOLL_ADAPTER=ompi $run --adapter pmpi printenv HCOLL_ADAPTER
+expect 0 ompi $run --adapter=ompi -- printenv HCOLL_ADAPTER
 
 # Programs without MPI.
 script arguments '#!/bin/sh' 'printf "<%s>" "$@"' 'exit 7'

@@ -1,8 +1,11 @@
 // hcoll-run: becomes a program, with OpenHcoll preloaded and switched on.
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <string_view>
@@ -17,13 +20,18 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view command = "hcoll-run";
 
-constexpr const char* help = R"(Usage: mpirun [MPIRUN OPTIONS] hcoll-run [--] PROGRAM [ARGUMENTS]
+constexpr const char* help =
+    R"(Usage: mpirun [MPIRUN OPTIONS] hcoll-run [OPTIONS] [--] PROGRAM [ARGUMENTS]
 
 Runs an unmodified MPI program on OpenHcoll's collectives. PROGRAM is looked up
 in PATH, and may be a script or an interpreter. Its arguments are left alone.
 
-  -h, --help     print this text
-      --version  print the version
+      --adapter NAME  how to hook in: ompi for the Open MPI component, pmpi for
+                      the preload layer, hcoll for an MPI built with libhcoll.
+                      The default, auto, takes the component where it fits the
+                      running Open MPI exactly, and else the preload layer.
+  -h, --help          print this text
+      --version       print the version
 
 HCOLL_ENABLE=0 leaves every call to the MPI, and HCOLL_STATS=1 shows at the end
 which calls OpenHcoll took. hcoll-info lists the other variables.
@@ -55,15 +63,29 @@ int print_once(const char* text) {
   fail(command, program + ": " + reason, exit_not_found);
 }
 
+void force_adapter(const char* name) {
+  constexpr std::array<std::string_view, 4> names{"auto", "ompi", "pmpi", "hcoll"};
+  if (name == nullptr || std::ranges::count(names, name) == 0) {
+    fail(command, "--adapter takes auto, ompi, pmpi or hcoll", exit_bad_usage);
+  }
+  setenv("HCOLL_ADAPTER", name, 1);
+}
+
 int run(char** arguments) {
-  const std::string first = *arguments != nullptr ? *arguments : "";
-  if (first == "-h" || first == "--help") return print_once(help);
-  if (first == "--version") return print_once("hcoll-run (OpenHcoll) " OPENHCOLL_VERSION "\n");
-  if (first == "--") {
-    ++arguments;
-  } else if (first.starts_with('-')) {
-    fail(command, "unknown option " + first + " (mpirun's options go before hcoll-run; see --help)",
-         exit_bad_usage);
+  while (*arguments != nullptr && **arguments == '-') {
+    const std::string option = *arguments++;
+    if (option == "--") break;
+    if (option == "-h" || option == "--help") return print_once(help);
+    if (option == "--version") return print_once("hcoll-run (OpenHcoll) " OPENHCOLL_VERSION "\n");
+    if (option == "--adapter") {
+      force_adapter(*arguments++);
+    } else if (option.starts_with("--adapter=")) {
+      force_adapter(&option[option.find('=') + 1]);
+    } else {
+      fail(command,
+           "unknown option " + option + " (mpirun's options go before hcoll-run; see --help)",
+           exit_bad_usage);
+    }
   }
   if (*arguments == nullptr) fail(command, "no program to run (see --help)", exit_bad_usage);
 

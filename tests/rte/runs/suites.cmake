@@ -1,11 +1,15 @@
 # Which GoogleTest suites run on which placements, for the MPI in `family`.
 
 # SUITES are GoogleTest suites. Unless SOME_TO_HOST is given, no call may be left to the host.
+# Without ADAPTER, they run through the one that hcoll-run prefers.
 function(add_suites name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "TCP;SOME_TO_HOST" "RANKS;NODES;PLACEMENT;TIMEOUT;REPEATS"
+  cmake_parse_arguments(PARSE_ARGV 1 arg "TCP;SOME_TO_HOST" "ADAPTER;RANKS;NODES;PLACEMENT;TIMEOUT;REPEATS"
                         "SUITES;ARGUMENTS;ENVIRONMENT;STATISTICS;LABELS")
   list(JOIN arg_SUITES ".*:" filter)
   list(TRANSFORM arg_SUITES REPLACE ".+" "tests? from \\0\n" OUTPUT_VARIABLE each_suite_ran)
+  if(NOT arg_ADAPTER)
+    list(GET adapters_${family} 0 arg_ADAPTER)
+  endif()
   if(NOT arg_NODES)
     set(arg_NODES 1)
   endif()
@@ -29,9 +33,10 @@ function(add_suites name)
                                "collectives.*.warmup == 0")
   endif()
   openhcoll_add_mpi_run(${name} ${arg_UNPARSED_ARGUMENTS} FAMILY ${family} RANKS ${arg_RANKS}
+    ADAPTER ${arg_ADAPTER}
     COMMAND $<TARGET_FILE:mpi_test_${family}> --gtest_filter=${filter}.* ${arg_ARGUMENTS}
     ENVIRONMENT ${arg_ENVIRONMENT}
-    STATISTICS "nodes == ${arg_NODES}" "adapter == pmpi" ${arg_STATISTICS}
+    STATISTICS "nodes == ${arg_NODES}" ${arg_STATISTICS}
     OUTPUT ${each_suite_ran} NO_OUTPUT "UCX +(WARN|ERROR)"
     LABELS ${arg_LABELS} TIMEOUT ${arg_TIMEOUT} REPEATS ${arg_REPEATS})
 endfunction()
@@ -43,25 +48,35 @@ set(communicators Communicators Finalize)
 set(uneven RANKS 7 NODES 3 PLACEMENT 0,1,1,2,2,2,2)
 set(round_robin RANKS 6 NODES 2 PLACEMENT 0,1,0,1,0,1)
 
-add_suites(one_node_2 RANKS 2 LABELS sanitize
-           SUITES ${sweeps} LongMessages ${types} ${requests} ${communicators} Progress)
+foreach(adapter IN LISTS adapters_${family})
+  set(through ADAPTER ${adapter})
+  add_suites(one_node_2.${adapter} ${through} RANKS 2 LABELS sanitize
+             SUITES ${sweeps} LongMessages ${types} ${requests} ${communicators} Progress)
+  add_suites(two_by_two.${adapter} ${through} RANKS 4 NODES 2 LABELS sanitize
+             SUITES ${sweeps} ${types} ${requests} ${communicators} Progress)
+  add_suites(threads.${adapter} ${through} RANKS 4 NODES 2 SUITES Threads
+             ARGUMENTS --thread-multiple LABELS sanitize)
+  add_suites(errors_one_node.${adapter} ${through} RANKS 2 SUITES Errors SOME_TO_HOST LABELS sanitize)
+  add_suites(churn.${adapter} ${through} RANKS 2 NODES 2 SUITES Churn)
+  add_suites(long_churn.${adapter} ${through} RANKS 2 NODES 2 SUITES Churn LABELS large
+             ENVIRONMENT OPENHCOLL_TEST_ROUNDS=100000 TIMEOUT 600)
+  add_suites(past_2_gib.${adapter} ${through} RANKS 4 NODES 2 SUITES PastTwoGibibytes LABELS large
+             TIMEOUT 600)
+endforeach()
+
 add_suites(one_node_3 RANKS 3 SUITES ${sweeps} ${types} ${requests} Progress)
-add_suites(two_by_two RANKS 4 NODES 2 LABELS sanitize
-           SUITES ${sweeps} ${types} ${requests} ${communicators} Progress)
 add_suites(two_nodes_tcp RANKS 2 NODES 2 TCP
            SUITES ${sweeps} LongMessages ${requests} ${communicators} Progress)
 add_suites(uneven_tcp ${uneven} TCP SUITES ${sweeps})
 add_suites(long_typed_messages RANKS 4 NODES 2 SUITES LongTypedMessages)
-add_suites(threads RANKS 4 NODES 2 SUITES Threads ARGUMENTS --thread-multiple LABELS sanitize)
-add_suites(past_2_gib RANKS 4 NODES 2 SUITES PastTwoGibibytes LABELS large TIMEOUT 600)
-
-add_suites(errors_one_node RANKS 2 SUITES Errors SOME_TO_HOST LABELS sanitize)
 add_suites(errors_two_nodes RANKS 2 NODES 2 SUITES Errors SOME_TO_HOST)
-add_suites(left_to_the_host RANKS 4 NODES 2 SUITES LeftToTheHost SOME_TO_HOST LABELS sanitize
+add_suites(left_to_the_host ADAPTER pmpi RANKS 4 NODES 2 SUITES LeftToTheHost SOME_TO_HOST
+           LABELS sanitize
            STATISTICS "collectives.allreduce.fallback == 2" "collectives.ibcast.fallback == 2"
                       "collectives.ibcast.fallback_reasons.* == 2" "collectives.iallgather.warmup == 1")
 
-set(differential SUITES Differential LABELS differential)
+# Only the preload layer has a way past it, to the host's own collectives.
+set(differential ADAPTER pmpi SUITES Differential LABELS differential)
 if(family STREQUAL "mpich")
   # Each call to MPICH itself takes milliseconds once ranks share a core.
   add_suites(differential_one_node RANKS 2 ${differential})
@@ -80,8 +95,12 @@ add_suites(uneven ${uneven} SUITES FewElements DerivedTypes ${requests} ${commun
 add_suites(round_robin ${round_robin} SUITES ${sweeps} UserOps Nonblocking Progress)
 add_suites(rank_per_node RANKS 3 NODES 3 SUITES ${sweeps} DerivedTypes ${requests} Progress)
 add_suites(same_bits ${uneven} SUITES FloatingPoint REPEATS "digest [0-9]+")
-add_suites(habits_one_node RANKS 4 SUITES Habits)
+add_suites(habits_one_node ADAPTER pmpi RANKS 4 SUITES Habits)
 add_suites(habits_two_nodes RANKS 4 NODES 2 SUITES Habits LABELS sanitize)
+foreach(adapter IN LISTS adapters_${family})
+  add_suites(spawn.${adapter} ADAPTER ${adapter} RANKS 2 SUITES Spawn SOME_TO_HOST
+             STATISTICS "collectives.allreduce.handled > 0")
+endforeach()
 add_suites(runaway RANKS 4 NODES 2 SUITES Runaway)
 add_suites(oversubscribed RANKS 8 SUITES Endurance FewElements)
 

@@ -14,6 +14,16 @@ void widen(BufferArguments& buffer) {
   buffer.large_displacements.assign(buffer.displacements.begin(), buffer.displacements.end());
 }
 
+bool moves_nothing(const Problem& problem, const Case& description, int ranks) {
+  if (description.kind == OPENHCOLL_BARRIER) return false;
+  for (int from = 0; from < ranks; ++from) {
+    for (int to = 0; to < ranks; ++to) {
+      if (problem.items(from, to) * description.width != 0) return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 int rank_in(MPI_Comm comm) {
@@ -65,6 +75,10 @@ Call::Call(const Case& description, MPI_Comm comm, Taker taker)
   }
   if (problem_.in_place()) {
     (family == Family::scatter ? arguments_.receive : arguments_.send).address = MPI_IN_PLACE;
+  }
+  if (through_component() && taker_ == Taker::openhcoll &&
+      (size_of(comm) == 1 || moves_nothing(problem_, case_, size_of(comm)))) {
+    taker_ = Taker::unchecked;
   }
   widen(arguments_.send);
   widen(arguments_.receive);

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <filesystem>
+#include <fstream>
 
 #include "tools/common/running.h"
 
@@ -22,6 +23,19 @@ int flags_made = 0;
 [[noreturn]] void give_up(const char* why) {
   std::perror(why);
   std::abort();
+}
+
+/// Not by a collective, which the test might count.
+void share_name_of_flags_folder() {
+  constexpr int tag = 999;
+  char* name = flags_folder.data();
+  if (rank_in_world != 0) {
+    MPI_Recv(name, flags_folder.size(), MPI_CHAR, 0, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return;
+  }
+  for (int rank = 1; rank < size_of_world; ++rank) {
+    MPI_Send(name, flags_folder.size(), MPI_CHAR, rank, tag, MPI_COMM_WORLD);
+  }
 }
 
 }  // namespace
@@ -50,6 +64,22 @@ int world_size() { return size_of_world; }
 
 std::uint64_t handled_calls() { return running_handled_calls(); }
 
+bool through_component() {
+  const char* adapter = running_adapter();
+  return adapter != nullptr && std::string_view(adapter) == "ompi";
+}
+
+std::uint64_t number_from(const char* variable, std::uint64_t by_default) {
+  const char* text = std::getenv(variable);
+  return text != nullptr ? std::stoull(text) : by_default;
+}
+
+std::size_t resident_bytes() {
+  std::size_t pages = 0;
+  std::ifstream("/proc/self/statm") >> pages >> pages;
+  return pages * sysconf(_SC_PAGESIZE);
+}
+
 bool on_bare_host() {
   static const bool bare = std::getenv("OPENHCOLL_TEST_BARE") != nullptr;
   return bare;
@@ -58,7 +88,7 @@ bool on_bare_host() {
 Flags::Flags() {
   if (flags_made == 0) {
     if (rank_in_world == 0 && mkdtemp(flags_folder.data()) == nullptr) give_up("mkdtemp");
-    PMPI_Bcast(flags_folder.data(), flags_folder.size(), MPI_CHAR, 0, MPI_COMM_WORLD);
+    share_name_of_flags_folder();
   }
   prefix_ = std::string(flags_folder.data()) + '/' + std::to_string(flags_made++) + '.';
 }

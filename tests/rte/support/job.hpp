@@ -19,8 +19,14 @@ int world_size();
 
 /// The calls that OpenHcoll has taken on this rank; 0 if it is not loaded.
 std::uint64_t handled_calls();
+/// Open MPI answers some calls before the component sees them, and makes some of its own.
+bool through_component();
 /// OPENHCOLL_TEST_BARE is set: the tests themselves are being tried on the host alone.
 bool on_bare_host();
+
+/// From the environment.
+std::uint64_t number_from(const char* variable, std::uint64_t by_default);
+std::size_t resident_bytes();
 
 /// Runs the case on the world, and says what went wrong on this rank.
 std::string mistakes_in(const Case& description);

@@ -1,0 +1,50 @@
+# The Open MPI component, where Open MPI 4 has installed its internal headers.
+if(NOT TARGET mpi_openmpi)
+  return()
+endif()
+get_target_property(folders mpi_openmpi_headers INTERFACE_INCLUDE_DIRECTORIES)
+find_file(configuration opal_config.h PATHS ${folders} PATH_SUFFIXES openmpi NO_DEFAULT_PATH NO_CACHE)
+set(release "")
+if(configuration)
+  file(STRINGS ${configuration} lines REGEX "^#define OPAL_(MAJOR|MINOR|RELEASE)_VERSION ")
+  string(REGEX MATCHALL "[0-9]+" numbers "${lines}")
+  list(JOIN numbers . release)
+endif()
+if(NOT release MATCHES "^4\\.1\\.")
+  message(STATUS "No Open MPI component: it needs the internal headers of Open MPI 4.1")
+  return()
+endif()
+message(STATUS "Building the component for Open MPI ${release}")
+set(OPENHCOLL_OPEN_MPI "Open MPI v${release}" PARENT_SCOPE)
+
+get_target_property(libraries mpi_openmpi INTERFACE_LINK_LIBRARIES)
+list(FILTER libraries INCLUDE REGEX "/libmpi\\.")
+cmake_path(GET libraries PARENT_PATH library_folder)
+find_library(open_pal open-pal HINTS ${library_folder} NO_CACHE REQUIRED)
+cmake_path(GET configuration PARENT_PATH internal_headers)
+
+add_library(open_mpi_internals INTERFACE)
+target_include_directories(open_mpi_internals SYSTEM INTERFACE ${internal_headers})
+target_include_directories(open_mpi_internals INTERFACE ${PROJECT_SOURCE_DIR})
+target_compile_options(open_mpi_internals INTERFACE
+  $<$<COMPILE_LANGUAGE:C>:-idirafter${CMAKE_CURRENT_SOURCE_DIR}/missing>)
+target_link_libraries(open_mpi_internals INTERFACE mpi_openmpi ${open_pal} ${CMAKE_DL_LIBS})
+
+add_library(openhcoll-ompi MODULE
+  adapter.cpp collectives.cpp module.c request.c requests.cpp startup.c)
+target_link_libraries(openhcoll-ompi PRIVATE rte_mpi_openmpi open_mpi_internals)
+target_link_options(openhcoll-ompi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/adapter.map)
+openhcoll_place(openhcoll-ompi lib/openhcoll)
+
+# In a folder of its own, because Open MPI looks at every file there.
+add_library(mca_coll_openhcoll MODULE component.c ../preload/loading.c)
+set_target_properties(mca_coll_openhcoll PROPERTIES PREFIX "")
+target_compile_definitions(mca_coll_openhcoll PRIVATE _GNU_SOURCE
+  OPENHCOLL_OPEN_MPI="Open MPI v${release}" OPENHCOLL_MAJOR=${PROJECT_VERSION_MAJOR}
+  OPENHCOLL_MINOR=${PROJECT_VERSION_MINOR} OPENHCOLL_PATCH=${PROJECT_VERSION_PATCH})
+target_link_libraries(mca_coll_openhcoll PRIVATE open_mpi_internals)
+target_link_options(mca_coll_openhcoll PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/component.map)
+openhcoll_place(mca_coll_openhcoll lib/openhcoll/openmpi)
+add_dependencies(mca_coll_openhcoll openhcoll-ompi)
+add_dependencies(openhcoll-preload mca_coll_openhcoll)

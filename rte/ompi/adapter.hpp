@@ -1,0 +1,35 @@
+// What the C++ parts of the Open MPI adapter share.
+#pragma once
+
+#include <cstddef>
+
+#include "rte/mpi/adapter.hpp"
+#include "rte/ompi/bridge.h"
+
+namespace openhcoll::ompi {
+
+using namespace mpi;
+
+/// Only between MPI_Init and MPI_Finalize. The collectives that start and stop the runtime go
+/// below.
+inline constinit bool serving = false;
+
+inline ModuleState& state_of(void* module) {
+  return *reinterpret_cast<ModuleState*>(static_cast<std::byte*>(module) + module_state_offset);
+}
+
+const Communicator* start_serving(ModuleState& state);
+
+/// Null if the call must go below.
+inline const Communicator* served(ModuleState& state) {
+  if (!serving) return nullptr;
+  return state.served != nullptr ? static_cast<Communicator*>(state.served) : start_serving(state);
+}
+
+inline int error_code_for(openhcoll_status outcome) {
+  return outcome == OPENHCOLL_OK ? MPI_SUCCESS : MPI_ERR_TRUNCATE;
+}
+
+void find_bindings();
+
+}  // namespace openhcoll::ompi

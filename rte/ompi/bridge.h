@@ -1,0 +1,69 @@
+/* Open MPI's internal headers are not C++. So module.c, request.c and startup.c hold all that needs
+ * them, and meet the C++ half of the adapter here. */
+#ifndef OPENHCOLL_RTE_OMPI_BRIDGE_H
+#define OPENHCOLL_RTE_OMPI_BRIDGE_H
+
+#include <mpi.h>
+#include <openhcoll/openhcoll.h>
+#include <stdbool.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum { slot_kinds = OPENHCOLL_EXSCAN + 1, slot_forms = OPENHCOLL_PERSISTENT + 1 };
+
+typedef void (*SlotFunction)(void);
+
+/* One form of one collective in a communicator's table: a function, and its last argument. */
+typedef struct Slot {
+  SlotFunction function;
+  void* module;
+} Slot;
+
+/* Our part of the module that serves one communicator. */
+typedef struct ModuleState {
+  MPI_Comm comm;
+  uint32_t context_id;
+  void* served;                       /* the C++ half's; null until the first call */
+  Slot below[slot_forms][slot_kinds]; /* what would run without us */
+} ModuleState;
+
+/* The C half. */
+
+/* Where a module has its ModuleState. */
+extern const size_t module_state_offset;
+/* Exchanges the communicator's blocking slots with those in `below`. */
+void swap_blocking_slots(ModuleState* state);
+
+/* Of any Open MPI object: a communicator, a datatype, an op, a request. */
+void retain_object(void* object);
+void release_object(void* object);
+bool type_has_recipe(MPI_Datatype type);
+
+/* A request of Open MPI's own kind, for any number of collectives in turn. */
+MPI_Request request_new(void* owner);
+void request_open(MPI_Request request, MPI_Comm comm, bool persistent);
+void request_activate(MPI_Request request);
+void request_complete(MPI_Request request, int error);
+/* One that has nothing to do. */
+int request_make_empty(MPI_Request* request, bool persistent);
+
+void drive_open_mpi(void* unused);
+
+/* The C++ half. */
+
+SlotFunction our_slot(openhcoll_kind kind, openhcoll_form form);
+/* At the end of MPI_Init. */
+void on_mpi_started(void);
+/* From Open MPI's progress loop. Returns how many things happened. */
+int on_progress(void);
+void on_module_destroyed(ModuleState* state);
+int on_request_start(void* owner);
+void on_request_free(void* owner);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

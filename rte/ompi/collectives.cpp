@@ -1,0 +1,162 @@
+// The module's slots: every form of each collective is made from its signature.
+#include <dlfcn.h>
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+#include "rte/mpi/signatures.hpp"
+#include "rte/ompi/requests.hpp"
+
+namespace openhcoll::ompi {
+namespace {
+
+/// Open MPI agrees on context ids with these nonblocking collectives. It starts them from its
+/// progress loop: at a point that differs between ranks, and perhaps within one of our waits. So we
+/// take them only when they come from the function that programs call.
+class Binding {
+ public:
+  static constexpr bool matters_for(openhcoll_kind kind) {
+    return kind == OPENHCOLL_ALLREDUCE || kind == OPENHCOLL_REDUCE || kind == OPENHCOLL_BCAST;
+  }
+
+  Binding() = default;
+  explicit Binding(const char* name) {
+    void* function = reinterpret_cast<void*>(adapter.find(name));
+    Dl_info unused;
+    void* symbol = nullptr;
+    if (dladdr1(function, &unused, &symbol, RTLD_DL_SYMENT) == 0 || symbol == nullptr) return;
+    first_ = number_of(function);
+    bytes_ = static_cast<const ElfW(Sym)*>(symbol)->st_size;
+  }
+
+  bool contains(const void* code) const { return number_of(code) - first_ < bytes_; }
+
+ private:
+  std::uintptr_t first_ = 0;
+  std::size_t bytes_ = 0;
+};
+
+constinit std::array<Binding, slot_kinds> bindings;
+
+/// The MPI layer keeps these from us on ranks whose count is zero, but not on those whose type is
+/// empty. So they must not count among the context's operations anywhere.
+template <openhcoll_kind kind>
+bool is_skipped_elsewhere(const Draft& draft, const Communicator& comm) {
+  if (draft.objection() != nullptr) return false;
+  const openhcoll_collective& call = draft.call;
+  const auto is_empty = [](const openhcoll_buffer& side) {
+    return side.count == 0 || side.type->size == 0;
+  };
+  switch (kind) {
+    case OPENHCOLL_BCAST:
+    case OPENHCOLL_ALLGATHER: return is_empty(call.receive);
+    case OPENHCOLL_GATHER: return is_empty(call.root == comm.rank ? call.receive : call.send);
+    case OPENHCOLL_SCATTER: return is_empty(call.root == comm.rank ? call.send : call.receive);
+    case OPENHCOLL_ALLGATHERV:
+      return call.receive.type->size == 0 ||
+             std::none_of(call.receive.counts, call.receive.counts + comm.size, std::identity());
+    default: return false;
+  }
+}
+
+template <openhcoll_kind kind, auto signature>
+struct Collective;
+
+template <openhcoll_kind kind, typename Sheet, typename... Arguments,
+          void (*fill_in)(Sheet&, Arguments...)>
+struct Collective<kind, fill_in> {
+  template <typename... Rest>
+  static int call(Slot slot, Arguments... arguments, Rest... rest) {
+    using Function = int(Arguments..., Rest..., void*);
+    return reinterpret_cast<Function*>(slot.function)(arguments..., rest..., slot.module);
+  }
+
+  /// coll/han rewrites the communicator's table and then calls through it, which must not lead back
+  /// to us. So for this call the table is as it would be without us.
+  [[gnu::noinline]] static int block_below(ModuleState& state, Arguments... arguments) {
+    const Slot below = state.below[OPENHCOLL_BLOCKING][kind];
+    swap_blocking_slots(&state);
+    const int error = call(below, arguments..., state.comm);
+    swap_blocking_slots(&state);
+    return error;
+  }
+
+  [[gnu::flatten]] static int blocking(Arguments... arguments, MPI_Comm /*comm*/, void* module) {
+    ModuleState& state = state_of(module);
+    if (const Communicator* ours = served(state)) {
+      Hold against_other_threads;
+      Sheet draft(kind, *ours, adapter.concurrent ? &against_other_threads : nullptr);
+      fill_in(draft, arguments...);
+      if (is_skipped_elsewhere<kind>(draft, *ours)) return MPI_SUCCESS;
+      const openhcoll_status status = offer(
+          draft, OPENHCOLL_BLOCKING, [&] { return openhcoll_run(ours->context, &draft.call); });
+      if (status != OPENHCOLL_DECLINED) return error_code_for(status);
+    }
+    return block_below(state, arguments...);
+  }
+
+  static bool take(openhcoll_form form, ModuleState& state, Arguments... arguments,
+                   MPI_Request* handle) {
+    const Communicator* ours = served(state);
+    if (ours == nullptr) return false;
+    const bool persistent = form == OPENHCOLL_PERSISTENT;
+    Hold hold;
+    Sheet draft(kind, *ours, &hold);
+    fill_in(draft, arguments...);
+    if (is_skipped_elsewhere<kind>(draft, *ours)) {
+      return request_make_empty(handle, persistent) == MPI_SUCCESS;
+    }
+    openhcoll_request* request = offer_request(draft, *ours, form);
+    if (request == nullptr) return false;
+    *handle = requests::add(request, ours->handle, persistent, std::move(hold));
+    return true;
+  }
+
+  static int nonblocking(Arguments... arguments, MPI_Comm comm, MPI_Request* request,
+                         void* module) {
+    ModuleState& state = state_of(module);
+    const bool is_the_programs =
+        !Binding::matters_for(kind) || bindings[kind].contains(__builtin_return_address(0));
+    if (is_the_programs && take(OPENHCOLL_NONBLOCKING, state, arguments..., request)) {
+      return MPI_SUCCESS;
+    }
+    return call(state.below[OPENHCOLL_NONBLOCKING][kind], arguments..., comm, request);
+  }
+
+  static int persistent(Arguments... arguments, MPI_Comm comm, MPI_Info info, MPI_Request* request,
+                        void* module) {
+    ModuleState& state = state_of(module);
+    if (take(OPENHCOLL_PERSISTENT, state, arguments..., request)) return MPI_SUCCESS;
+    return call(state.below[OPENHCOLL_PERSISTENT][kind], arguments..., comm, info, request);
+  }
+};
+
+using SlotTable = std::array<std::array<SlotFunction, slot_forms>, slot_kinds>;
+
+SlotTable make_slots() {
+  SlotTable slots{};
+  for_each_signature<int, int>([&]<openhcoll_kind kind, auto signature>(const char* /*name*/) {
+    using Entry = Collective<kind, signature>;
+    slots[kind] = {reinterpret_cast<SlotFunction>(Entry::blocking),
+                   reinterpret_cast<SlotFunction>(Entry::nonblocking),
+                   reinterpret_cast<SlotFunction>(Entry::persistent)};
+  });
+  return slots;
+}
+
+}  // namespace
+
+void find_bindings() {
+  bindings[OPENHCOLL_ALLREDUCE] = Binding("PMPI_Iallreduce");
+  bindings[OPENHCOLL_REDUCE] = Binding("PMPI_Ireduce");
+  bindings[OPENHCOLL_BCAST] = Binding("PMPI_Ibcast");
+}
+
+}  // namespace openhcoll::ompi
+
+SlotFunction our_slot(openhcoll_kind kind, openhcoll_form form) {
+  static const openhcoll::ompi::SlotTable slots = openhcoll::ompi::make_slots();
+  return slots[kind][form];
+}

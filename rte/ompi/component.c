@@ -1,0 +1,123 @@
+/* coll/openhcoll as Open MPI sees it: parameters, and which communicators it wants. */
+#include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "rte/ompi/interface.h"
+#include "rte/preload/loading.h"
+
+/* clang-format off: these come after ompi_config.h. */
+#include "ompi/communicator/communicator.h"
+#include "ompi/mca/coll/base/coll_base_util.h"
+#include "opal/util/output.h"
+/* clang-format on */
+
+__attribute__((visibility(
+    "default"))) extern const mca_coll_base_component_2_0_0_t mca_coll_openhcoll_component;
+
+static int enable;
+static int priority;
+static int min_ranks;
+static int verbose;
+static int log_stream = -1;
+static const openhcoll_ompi_adapter* adapter;
+
+static void add_parameter(const char* name, int* value, int by_default, const char* help) {
+  *value = by_default;
+  mca_base_component_var_register(&mca_coll_openhcoll_component.collm_version, name, help,
+                                  MCA_BASE_VAR_TYPE_INT, NULL, 0, 0, OPAL_INFO_LVL_1,
+                                  MCA_BASE_VAR_SCOPE_ALL_EQ, value);
+}
+
+static int register_parameters(void) {
+  add_parameter("enable", &enable, 1, "0 keeps the component out of the job");
+  add_parameter("priority", &priority, 90, "Its rank among the coll components");
+  add_parameter("np", &min_ranks, 1, "The fewest ranks in a communicator that it serves");
+  add_parameter("verbose", &verbose, 0,
+                "1 says whether the component is used, 2 also for which communicators");
+  return OMPI_SUCCESS;
+}
+
+/* Releases with one soname, and configurations of one release, differ in their layouts. */
+static bool fits_this_open_mpi(void) {
+  char running[MPI_MAX_LIBRARY_VERSION_STRING] = "";
+  int length = 0;
+  PMPI_Get_library_version(running, &length);
+  const char built_for[] = OPENHCOLL_OPEN_MPI ", package: " OPAL_PACKAGE_STRING ",";
+  return strncmp(running, built_for, sizeof built_for - 1) == 0 &&
+         OBJ_CLASS(ompi_communicator_t)->cls_sizeof == sizeof(ompi_communicator_t) &&
+         OBJ_CLASS(mca_coll_base_module_t)->cls_sizeof == sizeof(mca_coll_base_module_t) &&
+         OBJ_CLASS(ompi_coll_base_nbc_request_t)->cls_sizeof ==
+             sizeof(ompi_coll_base_nbc_request_t);
+}
+
+static int open_component(void) {
+  if (enable == 0) return OMPI_ERR_NOT_AVAILABLE;
+  if (!fits_this_open_mpi()) {
+    const bool shim_takes_over =
+        dlsym(RTLD_DEFAULT, "openhcoll_shim_is_loaded") != NULL && !adapter_is_forced("ompi");
+    if (!shim_takes_over && is_first_rank()) {
+      fputs("openhcoll: the component was built for another Open MPI (" OPENHCOLL_OPEN_MPI
+            ", " OPAL_PACKAGE_STRING ") and is not used\n",
+            stderr);
+    }
+    return OMPI_ERR_NOT_AVAILABLE;
+  }
+  log_stream = opal_output_open(NULL);
+  opal_output_set_verbosity(log_stream, verbose);
+  return OMPI_SUCCESS;
+}
+
+static int close_component(void) {
+  if (adapter != NULL) adapter->close();
+  adapter = NULL;
+  if (log_stream >= 0) opal_output_close(log_stream);
+  log_stream = -1;
+  return OMPI_SUCCESS;
+}
+
+static int init_query(bool progress_threads, bool mpi_threads) {
+  (void)progress_threads;
+  (void)mpi_threads;
+  char path[PATH_MAX];
+  path_from_this_library("../libopenhcoll-ompi.so", path, sizeof path);
+  const openhcoll_ompi_adapter* loaded = load_adapter(path, "openhcoll_ompi");
+  if (loaded->open()) adapter = loaded;
+  opal_output_verbose(1, log_stream, "coll:openhcoll: %s",
+                      adapter != NULL ? "in use" : "not in use: HCOLL_ADAPTER names another");
+  return adapter != NULL ? OMPI_SUCCESS : OMPI_ERR_NOT_AVAILABLE;
+}
+
+/* All members give the same answer. */
+static const char* reason_to_decline(ompi_communicator_t* comm) {
+  if (OMPI_COMM_IS_INTER(comm)) return "it is an intercommunicator";
+  if (OMPI_COMM_IS_DYNAMIC(comm)) return "it has ranks of another job";
+  if (ompi_comm_size(comm) < min_ranks) return "it is smaller than coll_openhcoll_np";
+  return NULL;
+}
+
+static mca_coll_base_module_t* comm_query(ompi_communicator_t* comm, int* offered_priority) {
+  const char* reason = reason_to_decline(comm);
+  opal_output_verbose(2, log_stream, "coll:openhcoll: communicator %u, size %d: %s%s",
+                      comm->c_contextid, ompi_comm_size(comm),
+                      reason != NULL ? "declined because " : "served",
+                      reason != NULL ? reason : "");
+  *offered_priority = priority;
+  return reason == NULL ? adapter->new_module() : NULL;
+}
+
+const mca_coll_base_component_2_0_0_t mca_coll_openhcoll_component = {
+    .collm_version =
+        {
+            MCA_COLL_BASE_VERSION_2_0_0,
+            .mca_component_name = "openhcoll",
+            MCA_BASE_MAKE_VERSION(component, OPENHCOLL_MAJOR, OPENHCOLL_MINOR, OPENHCOLL_PATCH),
+            .mca_open_component = open_component,
+            .mca_close_component = close_component,
+            .mca_register_component_params = register_parameters,
+        },
+    .collm_init_query = init_query,
+    .collm_comm_query = comm_query,
+};

@@ -1,0 +1,130 @@
+/* The module that serves one communicator, and its place in the communicator's table. */
+#include "rte/ompi/module.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "ompi/communicator/communicator.h"
+#include "ompi/datatype/ompi_datatype.h"
+#include "rte/ompi/bridge.h"
+
+typedef struct openhcoll_module_t {
+  mca_coll_base_module_t super;
+  ModuleState state;
+} openhcoll_module_t;
+
+const size_t module_state_offset = offsetof(openhcoll_module_t, state);
+
+/* Each slot has its own type, so they are reached by their offsets. */
+typedef struct Place {
+  size_t in_module;
+  size_t function_in_table;
+  size_t module_in_table;
+} Place;
+
+#define PLACE(name)                                                                   \
+  {offsetof(mca_coll_base_module_t, name), offsetof(mca_coll_base_comm_coll_t, name), \
+   offsetof(mca_coll_base_comm_coll_t, name##_module)}
+#define FORMS(kind, name) \
+  [OPENHCOLL_##kind] = {PLACE(coll_##name), PLACE(coll_i##name), PLACE(coll_##name##_init)}
+
+static const Place places[slot_kinds][slot_forms] = {
+    FORMS(BARRIER, barrier),
+    FORMS(BCAST, bcast),
+    FORMS(REDUCE, reduce),
+    FORMS(ALLREDUCE, allreduce),
+    FORMS(GATHER, gather),
+    FORMS(GATHERV, gatherv),
+    FORMS(SCATTER, scatter),
+    FORMS(SCATTERV, scatterv),
+    FORMS(ALLGATHER, allgather),
+    FORMS(ALLGATHERV, allgatherv),
+    FORMS(ALLTOALL, alltoall),
+    FORMS(ALLTOALLV, alltoallv),
+    FORMS(ALLTOALLW, alltoallw),
+    FORMS(REDUCE_SCATTER, reduce_scatter),
+    FORMS(REDUCE_SCATTER_BLOCK, reduce_scatter_block),
+    FORMS(SCAN, scan),
+    FORMS(EXSCAN, exscan),
+};
+
+static Slot read_slot(MPI_Comm comm, const Place* place) {
+  const char* table = (const char*)comm->c_coll;
+  return (Slot){*(const SlotFunction*)(table + place->function_in_table),
+                *(void* const*)(table + place->module_in_table)};
+}
+
+static void write_slot(MPI_Comm comm, const Place* place, Slot slot) {
+  char* table = (char*)comm->c_coll;
+  *(SlotFunction*)(table + place->function_in_table) = slot.function;
+  *(void**)(table + place->module_in_table) = slot.module;
+}
+
+void swap_blocking_slots(ModuleState* state) {
+  for (int kind = 0; kind < slot_kinds; ++kind) {
+    const Place* place = &places[kind][OPENHCOLL_BLOCKING];
+    const Slot on_top = read_slot(state->comm, place);
+    write_slot(state->comm, place, state->below[OPENHCOLL_BLOCKING][kind]);
+    state->below[OPENHCOLL_BLOCKING][kind] = on_top;
+  }
+}
+
+void retain_object(void* object) { OBJ_RETAIN(object); }
+
+void release_object(void* object) {
+  opal_object_t* counted = object;
+  OBJ_RELEASE(counted);
+}
+
+bool type_has_recipe(MPI_Datatype type) {
+  return type->args != NULL || ompi_datatype_is_predefined(type);
+}
+
+static int refuse_to_stand_alone(MPI_Comm comm) {
+  if (comm == MPI_COMM_WORLD && ompi_comm_rank(comm) == 0) {
+    fputs(
+        "openhcoll: the component is not used, because it needs coll/basic and coll/libnbc below "
+        "it; check the MCA parameters coll and coll_openhcoll_priority\n",
+        stderr);
+  }
+  return OMPI_ERR_NOT_FOUND;
+}
+
+/* Modules are enabled in rising priority, so the table holds what lies below us. */
+static int enable(mca_coll_base_module_t* module, MPI_Comm comm) {
+  ModuleState* state = &((openhcoll_module_t*)module)->state;
+  state->comm = comm;
+  state->context_id = comm->c_contextid;
+  for (int kind = 0; kind < slot_kinds; ++kind) {
+    for (int form = 0; form < slot_forms; ++form) {
+      const Place* place = &places[kind][form];
+      const Slot below = read_slot(comm, place);
+      if (below.function == NULL) return refuse_to_stand_alone(comm);
+      retain_object(below.module);
+      state->below[form][kind] = below;
+      *(SlotFunction*)((char*)module + place->in_module) = our_slot(kind, form);
+    }
+  }
+  return OMPI_SUCCESS;
+}
+
+static void construct(openhcoll_module_t* module) {
+  module->super.coll_module_enable = enable;
+  module->state = (ModuleState){0};
+}
+
+static void destruct(openhcoll_module_t* module) {
+  on_module_destroyed(&module->state);
+  for (int form = 0; form < slot_forms; ++form) {
+    for (int kind = 0; kind < slot_kinds; ++kind) {
+      void* below = module->state.below[form][kind].module;
+      if (below != NULL) release_object(below);
+    }
+  }
+}
+
+static OBJ_CLASS_INSTANCE(openhcoll_module_t, mca_coll_base_module_t, construct, destruct);
+
+mca_coll_base_module_t* new_module(void) {
+  return (mca_coll_base_module_t*)OBJ_NEW(openhcoll_module_t);
+}

@@ -1,0 +1,77 @@
+/* Requests of Open MPI's own kind, which its Wait and Test calls need no help with. */
+#include "rte/ompi/interface.h"
+
+/* clang-format off: these come after ompi_config.h. */
+#include "ompi/mca/coll/base/coll_base_util.h"
+#include "rte/ompi/bridge.h"
+/* clang-format on */
+
+/* The MPI layer keeps datatypes and ops in the base part. */
+typedef struct openhcoll_request_t {
+  ompi_coll_base_nbc_request_t super;
+  void* owner;
+} openhcoll_request_t;
+
+static OBJ_CLASS_INSTANCE(openhcoll_request_t, ompi_coll_base_nbc_request_t, NULL, NULL);
+
+static void* owner_of(MPI_Request request) { return ((openhcoll_request_t*)request)->owner; }
+
+static int start(size_t count, MPI_Request* requests) {
+  for (size_t i = 0; i < count; ++i) {
+    if (!REQUEST_COMPLETE(requests[i])) return MPI_ERR_REQUEST;
+    const int error = on_request_start(owner_of(requests[i]));
+    if (error != MPI_SUCCESS) return error;
+  }
+  return MPI_SUCCESS;
+}
+
+/* MPI lets nobody cancel a collective, or free one that is running. */
+static int cancel(MPI_Request request, int complete) {
+  (void)request;
+  (void)complete;
+  return MPI_ERR_REQUEST;
+}
+
+static int free_request(MPI_Request* handle) {
+  MPI_Request request = *handle;
+  if (!REQUEST_COMPLETE(request)) return MPI_ERR_REQUEST;
+  OMPI_REQUEST_FINI(request);
+  *handle = MPI_REQUEST_NULL;
+  on_request_free(owner_of(request));
+  return MPI_SUCCESS;
+}
+
+MPI_Request request_new(void* owner) {
+  openhcoll_request_t* request = OBJ_NEW(openhcoll_request_t);
+  if (request == NULL) return NULL;
+  request->owner = owner;
+  return &request->super.super;
+}
+
+void request_open(MPI_Request request, MPI_Comm comm, bool persistent) {
+  OMPI_REQUEST_INIT(request, persistent);
+  request->req_type = OMPI_REQUEST_COLL;
+  request->req_status = ompi_status_empty;
+  request->req_mpi_object.comm = comm;
+  request->req_start = start;
+  request->req_cancel = cancel;
+  request->req_free = free_request;
+  ompi_coll_base_nbc_request_t* base = (ompi_coll_base_nbc_request_t*)request;
+  base->data.objs.objs[0] = base->data.objs.objs[1] = NULL;
+}
+
+void request_activate(MPI_Request request) {
+  request->req_complete = REQUEST_PENDING;
+  request->req_state = OMPI_REQUEST_ACTIVE;
+}
+
+void request_complete(MPI_Request request, int error) {
+  request->req_status.MPI_ERROR = error;
+  ompi_request_complete(request, true);
+}
+
+int request_make_empty(MPI_Request* request, bool persistent) {
+  if (persistent) return ompi_request_persistent_noop_create(request);
+  *request = &ompi_request_empty;
+  return MPI_SUCCESS;
+}
