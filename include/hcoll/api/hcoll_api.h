@@ -153,12 +153,12 @@ extern hcoll_collectives_t hcoll_collectives;
 /* May be called at any time. */
 const char* hcoll_get_version(void);
 
-/* Allocates options with their defaults. */
+/* The options are ours, and stay valid. */
 int hcoll_read_init_opts(hcoll_init_opts_t** options);
 void hcoll_free_init_opts(hcoll_init_opts_t* options);
 /* Local. Fails if hcoll_rte_functions is incomplete. */
 int hcoll_init_with_opts(hcoll_init_opts_t** options);
-/* The same with the default options. */
+/* For MPICH's configure script to find. It fails, since it names no tags. */
 int hcoll_init(void);
 int hcoll_finalize(void);
 

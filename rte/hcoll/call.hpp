@@ -1,0 +1,152 @@
+#pragma once
+
+#include <climits>
+#include <vector>
+
+#include "rte/hcoll/adapter.hpp"
+#include "rte/hcoll/datatypes.hpp"
+#include "rte/hcoll/requests.hpp"
+
+namespace openhcoll::hcoll {
+
+/// One of the host's calls on its way to the runtime. The host reruns a declined call on this rank
+/// alone, so every objection rests on facts that all ranks share.
+class Call {
+ public:
+  /// One buffer, with room for what it points to.
+  struct Side {
+    explicit Side(openhcoll_buffer& described) : buffer(described) {}  // zeroes nothing
+
+    openhcoll_buffer& buffer;
+    openhcoll_datatype derived;
+    std::vector<std::int64_t> per_rank;
+  };
+
+  /// `request` is null in a blocking call.
+  Call(openhcoll_kind kind, Context& context, void** request)
+      : context_(context), request_(request) {
+    collective.struct_size = sizeof collective;
+    collective.kind = kind;
+    collective.root = 0;
+    collective.in_place = 0;
+  }
+
+  openhcoll_collective collective;
+  Side send{collective.send};
+  Side receive{collective.receive};
+
+  bool is_root(int root) {
+    collective.root = root;
+    return root == context_.rank;
+  }
+
+  /// Whether `address` is HCOLL_IN_PLACE. The count and type beside it then mean nothing.
+  bool in_place(const void* address) {
+    collective.in_place = address == HCOLL_IN_PLACE ? 1 : 0;
+    return collective.in_place != 0;
+  }
+
+  void set(Side& side, void* address, std::int64_t count, hcoll_datatype_t type) {
+    side.buffer.address = address;
+    side.buffer.count = count;
+    side.buffer.type = layout_of(type, side.derived);
+    if (side.buffer.type == nullptr) object("datatype that the host keeps");
+  }
+
+  /// Displacements are in extents, or null where the blocks follow each other.
+  void set(Side& side, void* address, const int* counts, const int* displacements,
+           hcoll_datatype_t type) {
+    set(side, address, 0, type);
+    if (side.buffer.type == nullptr) return;
+    side.per_rank.reserve(2 * context_.size);
+    side.per_rank.assign(counts, counts + context_.size);
+    for (int rank = 0; displacements != nullptr && rank < context_.size; ++rank) {
+      side.per_rank.push_back(displacements[rank] * side.buffer.type->extent);
+    }
+    side.buffer.counts = side.per_rank.data();
+    side.buffer.displacements =
+        displacements != nullptr ? side.per_rank.data() + context_.size : nullptr;
+  }
+
+  /// For a collective in which `receive` has the same signature on all ranks.
+  void set_uniform(void* address, std::int64_t count, hcoll_datatype_t type) {
+    set(receive, address, count, type);
+    if (objection_ != nullptr) return;
+    const std::int64_t bytes = count * collective.receive.type->size;
+    is_empty_ = bytes == 0;
+    if (host.is_open_mpi && is_packable(collective.kind) && bytes > INT_MAX) {
+      object("longer than the host can pack");  // it may be one element on some rank
+    }
+    // Open MPI agrees on a communicator's id with such calls. It starts them from its progress
+    // loop: at different points on different ranks, and even from inside our own waits.
+    if (request_ != nullptr && bytes == sizeof(int) && collective.kind == OPENHCOLL_BCAST) {
+      object(like_id_agreement);
+    }
+  }
+
+  /// After `receive` has been set.
+  void set_reduction(void* input, const hcoll_dte_op_t* given) {
+    collective.send.address = input;
+    in_place(input);
+    const std::optional<openhcoll_op> op = op_of(given);
+    if (!op) return object("op that the host keeps");
+    collective.op = *op;
+    if (objection_ != nullptr || !host.is_open_mpi) return;
+    if (*op != OPENHCOLL_MIN && *op != OPENHCOLL_MAX) return;
+    const openhcoll_element element = collective.receive.type->element;
+    if (element == OPENHCOLL_UINT64) object("may be a signed long");  // as Open MPI 4.1 maps it
+    if (request_ != nullptr && element == OPENHCOLL_INT32 && collective.receive.count == 1) {
+      object(like_id_agreement);
+    }
+  }
+
+  void object(const char* why) { objection_ = why; }
+  bool has_objection() const { return objection_ != nullptr; }
+
+  /// HCOLL_SUCCESS, or HCOLL_ERROR with nothing touched.
+  int submit() {
+    if (is_empty_) [[unlikely]]
+      return skip();
+    if (objection_ != nullptr) [[unlikely]]
+      return decline(objection_);
+    openhcoll_context* served = context_.served != nullptr ? context_.served : begin_serving(context_);
+    if (served == nullptr) [[unlikely]]
+      return decline(nullptr);
+
+    openhcoll_request* started = nullptr;
+    const openhcoll_status status = request_ == nullptr ? core.run(served, &collective)
+                                                        : core.start(served, &collective, &started);
+    if (status == OPENHCOLL_OK) return succeed(started);
+    if (status == OPENHCOLL_TRUNCATED) give_up_on_truncation();
+    return status == OPENHCOLL_DECLINED ? HCOLL_ERROR : decline("op or arguments not served");
+  }
+
+ private:
+  static constexpr const char* like_id_agreement = "one int, as in the host's id agreement";
+
+  static bool is_packable(openhcoll_kind kind) {
+    return kind == OPENHCOLL_BCAST || kind == OPENHCOLL_ALLGATHER;
+  }
+
+  int succeed(openhcoll_request* started) const {
+    if (request_ != nullptr) *request_ = host_request_for(started);
+    return HCOLL_SUCCESS;
+  }
+
+  int decline(const char* why) const {
+    count_declined(collective.kind,
+                   request_ != nullptr ? OPENHCOLL_NONBLOCKING : OPENHCOLL_BLOCKING, why);
+    return HCOLL_ERROR;
+  }
+
+  /// A call without data may not reach us on every rank, so the runtime must not number it. The
+  /// other ranks have returned at once in Open MPI, and are in the host's algorithm in MPICH.
+  int skip() const { return host.is_open_mpi ? succeed(nullptr) : decline("no data"); }
+
+  Context& context_;
+  void** request_;
+  const char* objection_ = nullptr;
+  bool is_empty_ = false;
+};
+
+}  // namespace openhcoll::hcoll

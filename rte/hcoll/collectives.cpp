@@ -1,0 +1,178 @@
+#include "rte/hcoll/collectives.hpp"
+
+#include <cstdlib>
+
+#include "base/text.hpp"
+#include "rte/hcoll/call.hpp"
+#include "rte/hcoll/messages.hpp"
+
+hcoll_collectives_t hcoll_collectives;
+
+namespace openhcoll::hcoll {
+namespace {
+
+using Type = hcoll_datatype_t;
+using Op = hcoll_dte_op_t;
+
+/// MPICH runs attribute callbacks after it has finalized us, with contexts that are gone.
+int with_call(openhcoll_kind kind, void* context, void** request, auto action) {
+  if (adapter.phase == Adapter::Phase::over || context == nullptr) return HCOLL_ERROR;
+  Call call(kind, *static_cast<Context*>(context), request);
+  return action(call);
+}
+
+int ibarrier(void* context, void** request) {
+  return with_call(OPENHCOLL_BARRIER, context, request, [](Call& call) { return call.submit(); });
+}
+
+int any_bcast(void* buffer, std::int64_t count, Type type, int root, void* context, void** request) {
+  return with_call(OPENHCOLL_BCAST, context, request, [&](Call& call) {
+    call.is_root(root);
+    call.set_uniform(buffer, count, type);
+    return call.submit();
+  });
+}
+
+int ibcast(void* buffer, int count, Type type, int root, void** request, void* context) {
+  return any_bcast(buffer, count, type, root, context, request);
+}
+
+template <typename Count>
+int ireduce(void* send, void* receive, Count count, Type type, Op* op, int root, void* context,
+            void** request) {
+  return with_call(OPENHCOLL_REDUCE, context, request, [&](Call& call) {
+    call.is_root(root);
+    call.set_uniform(receive, count, type);
+    call.set_reduction(send, op);
+    return call.submit();
+  });
+}
+
+template <openhcoll_kind Kind, typename Count>
+int reduce_to_all(void* send, void* receive, Count count, Type type, Op* op, void* context,
+                  void** request) {
+  return with_call(Kind, context, request, [&](Call& call) {
+    call.set_uniform(receive, count, type);
+    call.set_reduction(send, op);
+    return call.submit();
+  });
+}
+
+int ireduce_scatter(void* send, void* receive, int* counts, Type type, Op* op, void* context,
+                    void** request) {
+  return with_call(OPENHCOLL_REDUCE_SCATTER, context, request, [&](Call& call) {
+    call.set(call.receive, receive, counts, nullptr, type);
+    call.set_reduction(send, op);
+    return call.submit();
+  });
+}
+
+template <openhcoll_kind Kind>
+int equal_blocks(void* send, int send_count, Type send_type, void* receive, int receive_count,
+                 Type receive_type, void* context, void** request) {
+  return with_call(Kind, context, request, [&](Call& call) {
+    call.set_uniform(receive, receive_count, receive_type);
+    if (!call.in_place(send)) call.set(call.send, send, send_count, send_type);
+    return call.submit();
+  });
+}
+
+int iallgatherv(void* send, int send_count, Type send_type, void* receive, int* receive_counts,
+                int* displacements, Type receive_type, void* context, void** request) {
+  return with_call(OPENHCOLL_ALLGATHERV, context, request, [&](Call& call) {
+    call.set(call.receive, receive, receive_counts, displacements, receive_type);
+    if (!call.in_place(send)) call.set(call.send, send, send_count, send_type);
+    return call.submit();
+  });
+}
+
+int ialltoallv(void* send, int* send_counts, int* send_displacements, Type send_type, void* receive,
+               int* receive_counts, int* receive_displacements, Type receive_type, void* context,
+               void** request) {
+  return with_call(OPENHCOLL_ALLTOALLV, context, request, [&](Call& call) {
+    if (!host.is_open_mpi) {  // MPICH passes int or MPI_Aint here, by its version
+      call.object("arrays of unknown width");
+      return call.submit();
+    }
+    call.set(call.receive, receive, receive_counts, receive_displacements, receive_type);
+    if (!call.in_place(send)) call.set(call.send, send, send_counts, send_displacements, send_type);
+    return call.submit();
+  });
+}
+
+int igatherv(void* send, int send_count, Type send_type, void* receive, int* receive_counts,
+             int* displacements, Type receive_type, int root, void* context, void** request) {
+  return with_call(OPENHCOLL_GATHERV, context, request, [&](Call& call) -> int {
+    if (call.is_root(root)) {
+      call.set(call.receive, receive, receive_counts, displacements, receive_type);
+    }
+    if (!call.in_place(send)) call.set(call.send, send, send_count, send_type);
+    const bool types_are_served = !call.has_objection();
+    const int result = call.submit();
+    if (result == HCOLL_SUCCESS || request != nullptr || !types_are_served) return result;
+    // Open MPI would hand a declined gatherv to its algorithm with another module's state.
+    by_messages::gatherv(static_cast<Context*>(context)->group, call.collective);
+    return HCOLL_SUCCESS;
+  });
+}
+
+int iscatterv(void* send, int* send_counts, int* displacements, Type send_type, void* receive,
+              int receive_count, Type receive_type, int root, void* context, void** request) {
+  return with_call(OPENHCOLL_SCATTERV, context, request, [&](Call& call) {
+    if (call.is_root(root)) call.set(call.send, send, send_counts, displacements, send_type);
+    if (!call.in_place(receive)) call.set(call.receive, receive, receive_count, receive_type);
+    return call.submit();
+  });
+}
+
+/// One of the above without its request. The slot that it is assigned to settles the arguments.
+template <auto nonblocking, typename... Arguments>
+[[gnu::flatten]] int blocking(Arguments... arguments) {
+  return nonblocking(arguments..., nullptr);
+}
+
+bool is_asked_for(const char* variable) {
+  const char* value = std::getenv(variable);
+  bool on = value != nullptr && parse_boolean(value) == true;
+  by_messages::bcast(rte.rte_world_group_fn(), &on, sizeof on);
+  return on;
+}
+
+}  // namespace
+
+// Open MPI never calls gather, and falls back from ialltoallv with another module's state.
+void offer_collectives() {
+  hcoll_collectives = {
+      .coll_barrier = blocking<ibarrier>,
+      .coll_bcast = blocking<any_bcast>,
+      .coll_reduce = blocking<ireduce<std::int64_t>>,
+      .coll_allreduce = blocking<reduce_to_all<OPENHCOLL_ALLREDUCE, std::int64_t>>,
+      .coll_allgather = blocking<equal_blocks<OPENHCOLL_ALLGATHER>>,
+      .coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>,
+      .coll_alltoallv = blocking<ialltoallv>};
+  if (!host.is_open_mpi) return;
+  hcoll_collectives.coll_allgatherv = blocking<iallgatherv>;
+  hcoll_collectives.coll_ibarrier = ibarrier;
+  hcoll_collectives.coll_ibcast = ibcast;
+  hcoll_collectives.coll_iallgather = equal_blocks<OPENHCOLL_ALLGATHER>;
+  hcoll_collectives.coll_iallgatherv = iallgatherv;
+  hcoll_collectives.coll_iallreduce = reduce_to_all<OPENHCOLL_ALLREDUCE, int>;
+  hcoll_collectives.coll_ireduce = ireduce<int>;
+}
+
+void offer_collectives_asked_for() {
+  hcoll_collectives_t& table = hcoll_collectives;
+  // A root with a derived type would go to the host's algorithm alone.
+  if (is_asked_for("HCOLL_ENABLE_GATHERV")) table.coll_gatherv = blocking<igatherv>;
+  if (is_asked_for("HCOLL_ENABLE_IGATHERV")) table.coll_igatherv = igatherv;
+  if (is_asked_for("HCOLL_ENABLE_SCATTERV")) table.coll_scatterv = blocking<iscatterv>;
+  // These fall back with allreduce's state, which is harmless only if one component has both.
+  if (is_asked_for("HCOLL_ENABLE_REDUCE_SCATTER")) {
+    table.coll_reduce_scatter = blocking<ireduce_scatter>;
+  }
+  if (is_asked_for("HCOLL_ENABLE_REDUCE_SCATTER_BLOCK")) {
+    table.coll_reduce_scatter_block = blocking<reduce_to_all<OPENHCOLL_REDUCE_SCATTER_BLOCK, int>>;
+  }
+}
+
+}  // namespace openhcoll::hcoll

@@ -1,0 +1,13 @@
+// Fills in hcoll_collectives. Open MPI reads it anew for each communicator, and skips what is null.
+#pragma once
+
+namespace openhcoll::hcoll {
+
+/// Those that this host can use safely.
+void offer_collectives();
+
+/// Collective over the world. Adds those that Open MPI's side makes risky, if rank 0 has their
+/// HCOLL_ENABLE_<OP> set to 1.
+void offer_collectives_asked_for();
+
+}  // namespace openhcoll::hcoll

@@ -1,0 +1,197 @@
+#include "rte/hcoll/derived_types.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "rte/hcoll/host.hpp"
+
+namespace openhcoll::hcoll {
+namespace {
+
+using Wide = std::int64_t;  // MPI_Count and MPI_Aint
+constexpr int mpich_comm_world = 0x44000000;
+
+template <typename Function>
+bool find(Function*& function, const std::string& name) {
+  function = reinterpret_cast<Function*>(function_of_host(name.c_str()));
+  return function != nullptr;
+}
+
+/// The MPI functions that both hosts have, each with its own kind of handle and count.
+template <typename Handle, typename Count>
+class TypeFunctions {
+ public:
+  bool find_all(const std::string& count_suffix) {
+    return find(size_, "PMPI_Type_size_x") && find(extent_, "PMPI_Type_get_extent_x") &&
+           find(true_extent_, "PMPI_Type_get_true_extent_x") &&
+           find(commit_, "PMPI_Type_commit") && find(free_, "PMPI_Type_free") &&
+           find(create_blocks_, "PMPI_Type_create_hindexed_block" + count_suffix) &&
+           find(pack_, "PMPI_Pack" + count_suffix) && find(unpack_, "PMPI_Unpack" + count_suffix);
+  }
+
+  openhcoll_datatype measure(Handle type) const {
+    openhcoll_datatype layout{.struct_size = sizeof layout};
+    Wide lower_bound = 0;
+    size_(type, &layout.size);
+    extent_(type, &lower_bound, &layout.extent);
+    true_extent_(type, &layout.data_offset, &layout.data_extent);
+    return layout;
+  }
+
+  void release(Handle type) const { free_(&type); }
+
+  /// In runs of whole elements that a Count of bytes can hold.
+  int convert(Towards direction, void* address, Wide count, Handle type, void* packed,
+              Handle comm) const {
+    const openhcoll_datatype layout = measure(type);
+    if (layout.size == 0) return 0;
+    const Wide at_a_time = std::max<Wide>(std::numeric_limits<Count>::max() / layout.size, 1);
+    int error = 0;
+    for (Wide first = 0, run = 0; first < count && error == 0; first += run) {
+      run = std::min(at_a_time, count - first);
+      error = convert_run(direction, reinterpret_cast<Wide>(address) + first * layout.extent, run,
+                          type, static_cast<char*>(packed) + first * layout.size, run * layout.size,
+                          comm);
+    }
+    return error;
+  }
+
+ private:
+  int convert_run(Towards direction, Wide address, Count count, Handle type, void* packed,
+                  Count bytes, Handle comm) const {
+    if (address == 0) {  // MPICH refuses MPI_BOTTOM here, so start elsewhere and lead back to it
+      constexpr Wide back = -4096;
+      Handle shifted{};
+      create_blocks_(1, count, &back, type, &shifted);
+      commit_(&shifted);
+      const int error = convert_run(direction, -back, 1, shifted, packed, bytes, comm);
+      release(shifted);
+      return error;
+    }
+    void* elements = reinterpret_cast<void*>(address);
+    Count position = 0;
+    return direction == Towards::packed
+               ? pack_(elements, count, type, packed, bytes, &position, comm)
+               : unpack_(packed, bytes, &position, elements, count, type, comm);
+  }
+
+  int (*size_)(Handle, Wide*) = nullptr;
+  int (*extent_)(Handle, Wide*, Wide*) = nullptr;
+  int (*true_extent_)(Handle, Wide*, Wide*) = nullptr;
+  int (*commit_)(Handle*) = nullptr;
+  int (*free_)(Handle*) = nullptr;
+  int (*create_blocks_)(Count, Count, const Wide*, Handle, Handle*) = nullptr;
+  int (*pack_)(const void*, Count, Handle, void*, Count, Count*, Handle) = nullptr;
+  int (*unpack_)(const void*, Count, Count*, void*, Count, Handle, Handle) = nullptr;
+};
+
+TypeFunctions<void*, int> open_mpi;
+TypeFunctions<int, Wide> mpich;
+// MPICH's callback for the envelope sets only the combiner, and the one for the contents fails on
+// large-count types.
+int (*mpich_envelope)(int, Wide*, Wide*, Wide*, Wide*, int*);
+int (*mpich_contents)(int, Wide, Wide, Wide, Wide, int*, Wide*, Wide*, int*);
+bool all_found = false;
+
+int as_int(void* type) { return static_cast<int>(reinterpret_cast<std::intptr_t>(type)); }
+void* as_pointer(int type) { return reinterpret_cast<void*>(static_cast<std::intptr_t>(type)); }
+
+openhcoll_datatype measure(void* type) {
+  return host.is_open_mpi ? open_mpi.measure(type) : mpich.measure(as_int(type));
+}
+
+hcoll_mpi_type_combiner_t combiner_of(void* type) {
+  int unused = 0;
+  hcoll_mpi_type_combiner_t combiner = HCOLL_MPI_COMBINER_LAST;
+  rte.rte_get_mpi_type_envelope_fn(type, &unused, &unused, &unused, &combiner);
+  return combiner;
+}
+
+bool is_predefined(hcoll_mpi_type_combiner_t combiner) {
+  return combiner == HCOLL_MPI_COMBINER_LAST || combiner == HCOLL_MPI_COMBINER_F90_REAL ||
+         combiner == HCOLL_MPI_COMBINER_F90_COMPLEX || combiner == HCOLL_MPI_COMBINER_F90_INTEGER;
+}
+
+/// Of a duplicate or a contiguous type.
+void* only_part_in_open_mpi(void* type) {
+  int count = 0;
+  void* part = nullptr;
+  rte.rte_get_mpi_type_contents_fn(type, 1, 0, 1, &count, nullptr, &part);
+  return part;
+}
+
+/// The part that holds the first byte of a type which has some.
+void* first_part_in_mpich(void* type, hcoll_mpi_type_combiner_t combiner) {
+  struct {
+    Wide integers, addresses, counts, parts;
+  } number{};
+  int unused = 0;
+  mpich_envelope(as_int(type), &number.integers, &number.addresses, &number.counts, &number.parts,
+                 &unused);
+  std::vector<int> integers(number.integers);
+  std::vector<Wide> addresses(number.addresses);
+  std::vector<Wide> counts(number.counts);
+  std::vector<int> parts(number.parts);
+  mpich_contents(as_int(type), number.integers, number.addresses, number.counts, number.parts,
+                 integers.data(), addresses.data(), counts.data(), parts.data());
+  for (const int part : parts) {  // the whole keeps them alive
+    if (!is_predefined(combiner_of(as_pointer(part)))) mpich.release(part);
+  }
+  const auto is_empty = [&](std::size_t block) {
+    const Wide length = counts.empty() ? integers[1 + block] : counts[1 + block];
+    return length == 0 || mpich.measure(parts[block]).size == 0;
+  };
+  std::size_t first = 0;
+  while (combiner == HCOLL_MPI_COMBINER_STRUCT && is_empty(first)) ++first;
+  return as_pointer(parts[first]);
+}
+
+/// In MPICH 5 no predefined type reaches us, and the standard ABI has other handles.
+bool mpich_offers_predefined_types() {
+  int (*get_version)(int*, int*) = nullptr;
+  int major = 0;
+  int minor = 0;
+  return find(get_version, "PMPI_Get_version") && get_version(&major, &minor) == 0 && major < 5 &&
+         file_of_host().find("libmpi_abi") == std::string_view::npos;
+}
+
+}  // namespace
+
+void find_type_functions() {
+  if (rte.rte_get_mpi_type_envelope_fn == nullptr) return;
+  all_found = host.is_open_mpi ? open_mpi.find_all("")
+                               : mpich_offers_predefined_types() && mpich.find_all("_c") &&
+                                     find(mpich_envelope, "PMPI_Type_get_envelope_c") &&
+                                     find(mpich_contents, "PMPI_Type_get_contents_c");
+}
+
+bool serves_derived_types() { return all_found; }
+
+// Walks down to the first predefined element, which the signature makes the same on all ranks.
+bool describe_derived(void* type, openhcoll_datatype& layout) {
+  if (!all_found) return false;
+  layout = measure(type);
+  layout.host_type = type;
+  if (layout.size == 0) return true;
+
+  bool only_repeats = true;
+  for (auto combiner = combiner_of(type); !is_predefined(combiner); combiner = combiner_of(type)) {
+    only_repeats &= combiner == HCOLL_MPI_COMBINER_DUP || combiner == HCOLL_MPI_COMBINER_CONTIGUOUS;
+    if (host.is_open_mpi && !only_repeats) return true;  // it maps every basic type
+    type = host.is_open_mpi ? only_part_in_open_mpi(type) : first_part_in_mpich(type, combiner);
+  }
+  layout.dense = only_repeats && layout.size == layout.data_extent ? 1 : 0;
+  hcoll_datatype_t unused;
+  return host.is_open_mpi || rte.rte_get_hcoll_type_fn(type, &unused) == HCOLL_SUCCESS;
+}
+
+int convert_derived(Towards direction, void* address, std::int64_t count, void* type,
+                    void* packed) {
+  return host.is_open_mpi
+             ? open_mpi.convert(direction, address, count, type, packed, rte.rte_world_group_fn())
+             : mpich.convert(direction, address, count, as_int(type), packed, mpich_comm_world);
+}
+
+}  // namespace openhcoll::hcoll

@@ -1,0 +1,38 @@
+// The MPI that has loaded us, and what it can do.
+#pragma once
+
+#include <hcoll/api/hcoll_api.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace openhcoll::hcoll {
+
+inline constexpr const hcoll_rte_functions_t& rte = hcoll_rte_functions;
+
+struct Host {
+  bool is_open_mpi = false;  // else MPICH
+  bool concurrent = false;
+  /// Whether all members of a communicator get the same answer from rte_group_id_fn.
+  bool shares_group_ids = false;
+  /// Over by the time that some hosts finalize us.
+  bool moves_messages = true;
+  /// One is enough: our exchanges on a communicator come one after another.
+  std::uint32_t tag = 0;
+};
+inline constinit Host host{};
+
+/// Fills in `host`. False if a callback that we need is missing.
+bool meet_host(const hcoll_init_opts_t& options);
+
+/// One of the host's public functions, or null. libhcoll cannot link them: it is built first.
+void* function_of_host(const char* name);
+std::string_view file_of_host();
+
+rte_ec_handle_t peer_in(rte_grp_handle_t group, int rank);
+
+/// Each member's world rank, or -1 for a process of another job.
+std::vector<int> members_of(rte_grp_handle_t group);
+
+}  // namespace openhcoll::hcoll

@@ -1,0 +1,107 @@
+#include "rte/hcoll/messages.hpp"
+
+#include <sched.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+#include <deque>
+
+#include "rte/hcoll/adapter.hpp"
+
+namespace openhcoll::hcoll::by_messages {
+namespace {
+
+/// Sends and receives that are waited for together.
+class Round {
+ public:
+  explicit Round(rte_grp_handle_t group) : group_(group) {}
+
+  void send(const void* data, std::size_t bytes, int to) {
+    post(rte.send_fn, const_cast<void*>(data), bytes, to);
+  }
+  void receive(void* data, std::size_t bytes, int from) { post(rte.recv_fn, data, bytes, from); }
+
+  void wait() {
+    for (; !requests_.empty(); requests_.pop_front()) {
+      while (!is_done(requests_.front())) {
+        rte.rte_progress_fn();
+        if (adapter.runtime == nullptr || core.progress(adapter.runtime) == 0) sched_yield();
+      }
+    }
+  }
+
+ private:
+  /// The hosts count bytes in 32 bits.
+  static constexpr std::size_t longest_piece = 1 << 30;
+
+  static void check(int code) {
+    if (code != HCOLL_SUCCESS) give_up("a send or receive of the host's failed");
+  }
+
+  static bool is_done(rte_request_handle_t& request) {
+    int done = 0;
+    check(rte.test_fn(&request, &done));
+    return done != 0;
+  }
+
+  void post(decltype(rte.send_fn) transfer, void* data, std::size_t bytes, int rank) {
+    for (std::size_t first = 0; first < bytes; first += longest_piece) {
+      check(transfer(DTE_UBYTE, std::min(longest_piece, bytes - first),
+                     static_cast<std::byte*>(data) + first, peer_in(group_, rank), group_, host.tag,
+                     &requests_.emplace_back()));
+    }
+  }
+
+  rte_grp_handle_t group_;
+  std::deque<rte_request_handle_t> requests_;
+};
+
+}  // namespace
+
+// Bruck's: the blocks gather from this rank's on, and each round doubles their number.
+void allgather(rte_grp_handle_t group, const void* mine, void* all, std::size_t bytes_each) {
+  const int size = rte.rte_group_size_fn(group);
+  const int rank = rte.rte_my_rank_fn(group);
+  const auto block = [&](int index) { return static_cast<std::byte*>(all) + index * bytes_each; };
+  if (bytes_each == 0) return;
+  std::memmove(all, mine, bytes_each);
+  Round round(group);
+  for (int held = 1; held < size; held *= 2) {
+    const std::size_t bytes = std::min(held, size - held) * bytes_each;
+    round.receive(block(held), bytes, (rank + held) % size);
+    round.send(block(0), bytes, (rank - held + size) % size);
+    round.wait();
+  }
+  std::rotate(block(0), block(size - rank), block(size));
+}
+
+// Down a binomial tree: a rank's parent is its number without the highest bit.
+void bcast(rte_grp_handle_t group, void* data, std::size_t bytes) {
+  const int size = rte.rte_group_size_fn(group);
+  const int rank = rte.rte_my_rank_fn(group);
+  const auto highest_bit = static_cast<int>(std::bit_floor(static_cast<unsigned>(rank)));
+  Round round(group);
+  if (rank != 0) round.receive(data, bytes, rank - highest_bit);
+  round.wait();
+  for (int step = std::max(2 * highest_bit, 1); step < size - rank; step *= 2) {
+    round.send(data, bytes, rank + step);
+  }
+  round.wait();
+}
+
+void gatherv(rte_grp_handle_t group, const openhcoll_collective& call) {
+  const openhcoll_buffer& own = call.send;
+  const openhcoll_buffer& blocks = call.receive;
+  const int senders = rte.rte_my_rank_fn(group) == call.root ? rte.rte_group_size_fn(group) : 0;
+  Round round(group);
+  for (int rank = 0; rank < senders; ++rank) {
+    if (rank == call.root && call.in_place != 0) continue;
+    round.receive(static_cast<std::byte*>(blocks.address) + blocks.displacements[rank],
+                  blocks.counts[rank] * blocks.type->size, rank);
+  }
+  if (call.in_place == 0) round.send(own.address, own.count * own.type->size, call.root);
+  round.wait();
+}
+
+}  // namespace openhcoll::hcoll::by_messages

@@ -1,0 +1,16 @@
+// Nonblocking collectives: each request of the runtime's stands behind one of the host's.
+#pragma once
+
+#include <openhcoll/openhcoll.h>
+
+namespace openhcoll::hcoll {
+
+/// A request of the host's, which hcoll_progress_fn completes once `started` has finished. With
+/// null, it is complete already.
+void* host_request_for(openhcoll_request* started);
+
+bool has_pending_requests();
+
+[[noreturn]] void give_up_on_truncation();
+
+}  // namespace openhcoll::hcoll
