@@ -1,0 +1,162 @@
+#include "tests/hcoll/host/types.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <deque>
+
+#include "tests/hcoll/host/mpi.hpp"
+
+namespace openhcoll::testing::mpi {
+namespace {
+
+using Wide = std::int64_t;
+
+const Type word{HCOLL_MPI_COMBINER_LAST, {0}, 4};
+std::deque<Type> types{{}, word, word};
+
+int handle_of(void* pointer) { return static_cast<int>(reinterpret_cast<std::intptr_t>(pointer)); }
+void* pointer_to(int handle) { return reinterpret_cast<void*>(static_cast<std::intptr_t>(handle)); }
+
+Type repeated(hcoll_mpi_type_combiner_t combiner, Wide count, int part, Wide first, Wide stride) {
+  Type type{combiner, {}, count * stride, {part}};
+  for (Wide i = 0; i < count; ++i) {
+    for (const Wide offset : type_of(part).words) type.words.push_back(first + i * stride + offset);
+  }
+  return type;
+}
+
+int convert(bool packs, const void* address, Wide count, int handle, const void* packed, Wide bytes) {
+  const Type& type = type_of(handle);
+  if (address == nullptr || bytes != count * 4 * std::ssize(type.words)) return 1;
+  char* next = static_cast<char*>(const_cast<void*>(packed));
+  for (const Wide offset : repeated({}, count, handle, 0, type.extent).words) {
+    void* place = reinterpret_cast<void*>(reinterpret_cast<Wide>(address) + offset);
+    std::memcpy(packs ? next : place, packs ? place : next, 4);
+    next += 4;
+  }
+  return 0;
+}
+
+}  // namespace
+
+int make_type(Type type) {
+  Type& made = types.emplace_back(std::move(type));
+  const int handle = static_cast<int>(types.size()) - 1;
+  if (is_open_mpi()) return handle;
+  EXPECT_EQ(hcoll_create_mpi_type(pointer_to(handle), &made.stored), HCOLL_SUCCESS);
+  if (!HCOL_DTE_IS_ZERO(made.stored)) ++made.references;  // for ever
+  return handle;
+}
+
+int contiguous(int count, int part) {
+  return make_type(repeated(HCOLL_MPI_COMBINER_CONTIGUOUS, count, part, 0, type_of(part).extent));
+}
+
+int every_other(int count, int part) {
+  return make_type(repeated(HCOLL_MPI_COMBINER_VECTOR, count, part, 0, 2 * type_of(part).extent));
+}
+
+Type& type_of(int handle) { return types.at(handle); }
+
+hcoll_datatype_t mapping_of(int handle) {
+  if (handle == int_type) return release == Release::mpich_5 ? DTE_ZERO : DTE_INT32;
+  if (handle == int32_type) return is_open_mpi() ? DTE_INT32 : DTE_ZERO;
+  if (!is_open_mpi()) return type_of(handle).stored;
+  hcoll_datatype_t mapping = DTE_ZERO;
+  EXPECT_EQ(hcoll_create_mpi_type(pointer_to(handle), &mapping), HCOLL_SUCCESS);
+  return mapping;
+}
+
+void add_type_callbacks(hcoll_rte_functions_t& callbacks) {
+  callbacks.rte_get_mpi_type_envelope_fn = [](void* type, int*, int*, int*, auto* combiner) {
+    ++questions_about_types;
+    *combiner = type_of(handle_of(type)).combiner;
+    return 0;
+  };
+  callbacks.rte_get_mpi_type_contents_fn = [](void* type, int, int, int, int*, void*, void* parts) {
+    EXPECT_TRUE(is_open_mpi());
+    *static_cast<void**>(parts) = pointer_to(type_of(handle_of(type)).parts[0]);
+    return 0;
+  };
+  callbacks.rte_get_hcoll_type_fn = [](void* type, hcoll_datatype_t* mapping) -> int {
+    *mapping = mapping_of(handle_of(type));
+    return HCOL_DTE_IS_ZERO(*mapping) ? HCOLL_ERR_NOT_FOUND : HCOLL_SUCCESS;
+  };
+}
+
+// Open MPI's handles are pointers, but these read the same small number either way.
+#pragma GCC visibility push(default)
+extern "C" {
+
+int PMPI_Type_size_x(int type, Wide* size) {
+  *size = 4 * std::ssize(type_of(type).words);
+  return 0;
+}
+
+int PMPI_Type_get_extent_x(int type, Wide* lower_bound, Wide* extent) {
+  *lower_bound = 0;
+  *extent = type_of(type).extent;
+  return 0;
+}
+
+int PMPI_Type_get_true_extent_x(int type, Wide* lower_bound, Wide* extent) {
+  const std::vector<Wide>& words = type_of(type).words;
+  *lower_bound = words.empty() ? 0 : std::ranges::min(words);
+  *extent = words.empty() ? 0 : std::ranges::max(words) + 4 - *lower_bound;
+  return 0;
+}
+
+int PMPI_Type_commit(int* /*type*/) { return 0; }
+
+int PMPI_Type_free(const int* type) {
+  EXPECT_NE(type_of(*type).combiner, HCOLL_MPI_COMBINER_LAST);
+  --type_of(*type).references;
+  return 0;
+}
+
+int PMPI_Type_create_hindexed_block_c(Wide /*one*/, Wide length, const Wide* offset, int part,
+                                      int* made) {
+  *made = make_type(
+      repeated(HCOLL_MPI_COMBINER_HINDEXED_BLOCK, length, part, *offset, type_of(part).extent));
+  return 0;
+}
+
+int PMPI_Type_create_hindexed_block(int one, int length, const Wide* offset, int part, int* made) {
+  return PMPI_Type_create_hindexed_block_c(one, length, offset, part, made);
+}
+
+int PMPI_Type_get_envelope_c(int type, Wide* integers, Wide* addresses, Wide* counts, Wide* parts,
+                             int* /*combiner*/) {
+  *integers = 1 + std::ssize(type_of(type).lengths);
+  *addresses = *counts = 0;
+  *parts = std::ssize(type_of(type).parts);
+  return 0;
+}
+
+int PMPI_Type_get_contents_c(int type, Wide, Wide, Wide, Wide, int* integers, Wide*, Wide*,
+                             int* parts) {
+  std::ranges::copy(type_of(type).lengths, integers + 1);
+  std::ranges::copy(type_of(type).parts, parts);
+  for (const int part : type_of(type).parts) ++type_of(part).references;
+  return 0;
+}
+
+int PMPI_Pack(const void* address, int count, int type, void* packed, int bytes, int*, int) {
+  return convert(true, address, count, type, packed, bytes);
+}
+
+int PMPI_Pack_c(const void* address, Wide count, int type, void* packed, Wide bytes, Wide*, int) {
+  return convert(true, address, count, type, packed, bytes);
+}
+
+int PMPI_Unpack(const void* packed, int bytes, int*, void* address, int count, int type, int) {
+  return convert(false, address, count, type, packed, bytes);
+}
+
+int PMPI_Unpack_c(const void* packed, Wide bytes, Wide*, void* address, Wide count, int type, int) {
+  return convert(false, address, count, type, packed, bytes);
+}
+}
+#pragma GCC visibility pop
+
+}  // namespace openhcoll::testing::mpi

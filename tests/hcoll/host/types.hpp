@@ -1,0 +1,41 @@
+// The small host's datatypes. All are made of 4-byte words, and a handle is a small number.
+#pragma once
+
+#include <hcoll/api/hcoll_api.h>
+
+#include <cstdint>
+#include <vector>
+
+namespace openhcoll::testing::mpi {
+
+struct Type {
+  hcoll_mpi_type_combiner_t combiner;
+  std::vector<std::int64_t> words;  // their offsets in bytes, in order
+  std::int64_t extent;
+  std::vector<int> parts;
+  std::vector<int> lengths;  // of a struct's blocks
+
+  int references = 1;
+  hcoll_datatype_t stored{};  // MPICH keeps the mapping in the type
+};
+
+constexpr int int_type = 1;
+/// MPICH has no mapping for it.
+constexpr int int32_type = 2;
+
+/// Makes and commits one.
+int make_type(Type type);
+int contiguous(int count, int part);
+/// `count` words with a gap after each.
+int every_other(int count, int part);
+Type& type_of(int handle);
+
+/// What the host passes to a collective.
+hcoll_datatype_t mapping_of(int handle);
+
+/// How often libhcoll has asked how a type was made.
+inline int questions_about_types = 0;
+
+void add_type_callbacks(hcoll_rte_functions_t& callbacks);
+
+}  // namespace openhcoll::testing::mpi
