@@ -34,3 +34,4 @@ if(OPENHCOLL_OPEN_MPI)
   set_property(SOURCE preload/component.c PROPERTY COMPILE_DEFINITIONS
                OPENHCOLL_OPEN_MPI="${OPENHCOLL_OPEN_MPI}")
 endif()
+add_subdirectory(hcoll)

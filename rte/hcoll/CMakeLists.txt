@@ -1,8 +1,12 @@
+add_library(hcoll_loading OBJECT ../preload/loading.c)
+target_include_directories(hcoll_loading PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(hcoll_loading PRIVATE _GNU_SOURCE)
+
 # libhcoll.so. It loads the core when a host initialises it, and links no MPI: hosts are built
 # against it.
 add_library(hcoll SHARED
   adapter.cpp collectives.cpp core.cpp datatypes.cpp derived_types.cpp host.cpp messages.cpp
-  requests.cpp ${PROJECT_SOURCE_DIR}/base/text.cpp)
+  requests.cpp ${PROJECT_SOURCE_DIR}/base/text.cpp $<TARGET_OBJECTS:hcoll_loading>)
 target_include_directories(hcoll PUBLIC ${PROJECT_SOURCE_DIR}/include PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(hcoll PRIVATE
   OPENHCOLL_VERSION="${PROJECT_VERSION}" CORE_LIBRARY="$<TARGET_SONAME_FILE_NAME:openhcoll>")

@@ -2,18 +2,14 @@
 // context. MPICH may do so before it can send, so there we wait for a collective of all ranks.
 #include "rte/hcoll/adapter.hpp"
 
-#include <dlfcn.h>
-
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <map>
 #include <memory>
 #include <mutex>
 
 #include "base/hash.hpp"
-#include "base/text.hpp"
 #include "rte/hcoll/collectives.hpp"
 #include "rte/hcoll/datatypes.hpp"
 #include "rte/hcoll/derived_types.hpp"
@@ -25,8 +21,6 @@ namespace {
 
 using enum Adapter::Phase;
 
-constexpr const char* adapter_name = "hcoll";
-
 struct Contexts {
   std::mutex mutex;
   std::map<const void*, std::unique_ptr<Context>> alive;
@@ -36,13 +30,6 @@ Contexts& contexts = *new Contexts;  // MPI_Finalize may be called from an exit 
 
 /// Blocking calls that came before the start, by kind.
 std::array<std::atomic<std::uint64_t>, OPENHCOLL_EXSCAN + 1> early_calls;
-
-/// The shim's adapter sees more than we do, but it starts later, so it has no claim yet.
-bool yields_to_shim() {
-  const char* forced = std::getenv("HCOLL_ADAPTER");
-  return dlsym(RTLD_DEFAULT, "openhcoll_shim_is_loaded") != nullptr &&
-         (forced == nullptr || lower_case(trimmed(forced)) != adapter_name);
-}
 
 openhcoll_host callbacks() {
   rte_grp_handle_t world = rte.rte_world_group_fn();
@@ -57,8 +44,7 @@ openhcoll_host callbacks() {
       .on_by_default = 1,
       .allgather =
           [](void* /*state*/, void* group, const void* mine, void* all, std::size_t bytes_each) {
-            // What is left by then are the barriers of finalize, and the host has run its own.
-            if (host.moves_messages) by_messages::allgather(group, mine, all, bytes_each);
+            by_messages::allgather(group, mine, all, bytes_each);
             return 0;
           },
       .bcast =
@@ -131,8 +117,8 @@ void* create_context(rte_grp_handle_t group) {
   if (host.is_open_mpi && adapter.phase == waiting && group == rte.rte_world_group_fn()) start();
   if (adapter.phase == loaded || adapter.phase == over) return nullptr;
 
-  auto context =
-      std::make_unique<Context>(Context{group, rte.rte_group_size_fn(group), rte.rte_my_rank_fn(group)});
+  auto context = std::make_unique<Context>(
+      Context{group, rte.rte_group_size_fn(group), rte.rte_my_rank_fn(group)});
   if (host.is_open_mpi && adapter.phase == running) {
     const std::vector<int> members = members_of(group);
     if (has_stranger(members)) return nullptr;
@@ -150,12 +136,10 @@ void destroy_context(void* handle) {
   held.unlock();
   if (entry.empty()) return;
   const Context& context = *entry.mapped();
-  if (context.group != rte.rte_world_group_fn()) {
-    if (context.served != nullptr) core.context_destroy(context.served);
-  } else if (host.is_open_mpi) {
-    end();  // all ranks are here, and it is the last point at which they can send
-  } else {
+  if (context.group == rte.rte_world_group_fn()) {
     host.moves_messages = false;
+  } else if (context.served != nullptr) {
+    core.context_destroy(context.served);
   }
 }
 
@@ -164,7 +148,8 @@ void destroy_context(void* handle) {
 openhcoll_context* begin_serving(Context& context) {
   if (adapter.phase == waiting && !host.is_open_mpi && spans_world(context)) start();
   if (adapter.phase != running) return nullptr;
-  if (context.group == rte.rte_world_group_fn()) return context.served = core.world(adapter.runtime);
+  if (context.group == rte.rte_world_group_fn())
+    return context.served = core.world(adapter.runtime);
   const openhcoll_group group{.struct_size = sizeof group,
                               .handle = context.group,
                               .size = context.size,
@@ -210,17 +195,13 @@ int hcoll_init_with_opts(hcoll_init_opts_t** options) {
   }
   (*options)->mem_hook_needed = 0;
   offer_collectives();
-  adapter.phase = over;
-  if (yields_to_shim()) return HCOLL_SUCCESS;
-  load_core();
-  if (core.claim_process(adapter_name) != OPENHCOLL_OK) return HCOLL_SUCCESS;
-  find_type_functions();
-  adapter.phase = waiting;
+  adapter.phase = claim_process() ? waiting : over;
+  if (adapter.phase == waiting) find_type_functions();
   return HCOLL_SUCCESS;
 }
 
 int hcoll_finalize(void) {
-  if (host.is_open_mpi) host.moves_messages = false;
+  if (host.is_open_mpi) host.moves_messages = false;  // 5.0 never frees the world's context
   if (adapter.phase != loaded) end();
   return HCOLL_SUCCESS;
 }

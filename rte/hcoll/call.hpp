@@ -109,7 +109,8 @@ class Call {
       return skip();
     if (objection_ != nullptr) [[unlikely]]
       return decline(objection_);
-    openhcoll_context* served = context_.served != nullptr ? context_.served : begin_serving(context_);
+    openhcoll_context* served =
+        context_.served != nullptr ? context_.served : begin_serving(context_);
     if (served == nullptr) [[unlikely]]
       return decline(nullptr);
 

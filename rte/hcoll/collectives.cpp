@@ -25,7 +25,8 @@ int ibarrier(void* context, void** request) {
   return with_call(OPENHCOLL_BARRIER, context, request, [](Call& call) { return call.submit(); });
 }
 
-int any_bcast(void* buffer, std::int64_t count, Type type, int root, void* context, void** request) {
+int any_bcast(void* buffer, std::int64_t count, Type type, int root, void* context,
+              void** request) {
   return with_call(OPENHCOLL_BCAST, context, request, [&](Call& call) {
     call.is_root(root);
     call.set_uniform(buffer, count, type);
@@ -142,14 +143,13 @@ bool is_asked_for(const char* variable) {
 
 // Open MPI never calls gather, and falls back from ialltoallv with another module's state.
 void offer_collectives() {
-  hcoll_collectives = {
-      .coll_barrier = blocking<ibarrier>,
-      .coll_bcast = blocking<any_bcast>,
-      .coll_reduce = blocking<ireduce<std::int64_t>>,
-      .coll_allreduce = blocking<reduce_to_all<OPENHCOLL_ALLREDUCE, std::int64_t>>,
-      .coll_allgather = blocking<equal_blocks<OPENHCOLL_ALLGATHER>>,
-      .coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>,
-      .coll_alltoallv = blocking<ialltoallv>};
+  hcoll_collectives = {.coll_barrier = blocking<ibarrier>,
+                       .coll_bcast = blocking<any_bcast>,
+                       .coll_reduce = blocking<ireduce<std::int64_t>>,
+                       .coll_allreduce = blocking<reduce_to_all<OPENHCOLL_ALLREDUCE, std::int64_t>>,
+                       .coll_allgather = blocking<equal_blocks<OPENHCOLL_ALLGATHER>>,
+                       .coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>,
+                       .coll_alltoallv = blocking<ialltoallv>};
   if (!host.is_open_mpi) return;
   hcoll_collectives.coll_allgatherv = blocking<iallgatherv>;
   hcoll_collectives.coll_ibarrier = ibarrier;

@@ -2,36 +2,37 @@
 
 #include <dlfcn.h>
 
+#include <array>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 
-#include "rte/load/quietly.h"
+extern "C" {
+#include "rte/preload/loading.h"
+}
 
 namespace openhcoll::hcoll {
 namespace {
 
-/// The core lies beside this library.
-std::string path_of_core() {
-  Dl_info self{};
-  const std::string path = dladdr(&core, &self) != 0 ? self.dli_fname : "";
-  return path.substr(0, path.rfind('/') + 1) + CORE_LIBRARY;
-}
-
-void* find(void* library, const char* name) {
-  void* function = library != nullptr ? dlsym(library, name) : nullptr;
-  // Ranks that did load it would wait for this one.
-  if (function == nullptr) give_up(std::string("cannot load the core library: ") + dlerror());
-  return function;
+void load_core() {
+  std::array<char, PATH_MAX> path{};
+  path_from_this_library(CORE_LIBRARY, path.data(), path.size());
+#define FIND(name)                                                            \
+  core.name = reinterpret_cast<decltype(core.name)>(load_adapter(path.data(), \
+                                                                 "openhcoll"  \
+                                                                 "_" #name));
+  CORE_FUNCTIONS(FIND)
+#undef FIND
 }
 
 }  // namespace
 
-void load_core() {
-  void* library = load_keeping_signal_handlers(path_of_core().c_str());
-#define FIND(name) \
-  core.name = reinterpret_cast<decltype(core.name)>(find(library, "openhcoll_" #name));
-  CORE_FUNCTIONS(FIND)
-#undef FIND
+// The shim's adapter sees more calls than we do, but it starts later, so it has made no claim yet.
+bool claim_process() {
+  const bool shim_is_loaded = dlsym(RTLD_DEFAULT, "openhcoll_shim_is_loaded") != nullptr;
+  if (shim_is_loaded && !adapter_is_forced(adapter_name)) return false;
+  load_core();
+  return core.claim_process(adapter_name) != 0;
 }
 
 void say(const std::string& line) { std::fprintf(stderr, "openhcoll: %s\n", line.c_str()); }

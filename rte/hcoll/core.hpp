@@ -21,8 +21,10 @@ struct Core {
 };
 inline constinit Core core{};
 
-/// Fills in `core`, or ends the job.
-void load_core();
+inline constexpr const char* adapter_name = "hcoll";
+
+/// False if another adapter takes this process's calls. If true, `core` is filled in.
+bool claim_process();
 
 void say(const std::string& line);
 /// The interface has no way to report an error: the host would run the call again, on this rank

@@ -9,7 +9,8 @@
 namespace openhcoll::hcoll {
 namespace {
 
-constexpr openhcoll_datatype plain(std::int64_t size, openhcoll_element element = OPENHCOLL_OPAQUE) {
+constexpr openhcoll_datatype plain(std::int64_t size,
+                                   openhcoll_element element = OPENHCOLL_OPAQUE) {
   return {sizeof(openhcoll_datatype), size, size, 0, size, 1, element};
 }
 
@@ -29,35 +30,35 @@ constexpr openhcoll_datatype pair() {
   return type;
 }
 
-#define PREDEFINED_TYPES(X)                                                             \
-  X(DTE_BYTE, plain(1, OPENHCOLL_INT8))                                                 \
-  X(DTE_INT16, plain(2, OPENHCOLL_INT16))                                               \
-  X(DTE_INT32, plain(4, OPENHCOLL_INT32))                                               \
-  X(DTE_INT64, plain(8, OPENHCOLL_INT64))                                               \
-  X(DTE_INT128, plain(16))                                                              \
-  X(DTE_UBYTE, plain(1, OPENHCOLL_UINT8))                                               \
-  X(DTE_UINT16, plain(2, OPENHCOLL_UINT16))                                             \
-  X(DTE_UINT32, plain(4, OPENHCOLL_UINT32))                                             \
-  X(DTE_UINT64, plain(8, OPENHCOLL_UINT64))                                             \
-  X(DTE_UINT128, plain(16))                                                             \
-  X(DTE_FLOAT16, plain(2))                                                              \
-  X(DTE_FLOAT32, plain(4, OPENHCOLL_FLOAT))                                             \
-  X(DTE_FLOAT64, plain(8, OPENHCOLL_DOUBLE))                                            \
-  X(DTE_FLOAT96, plain(12))                                                             \
-  X(DTE_FLOAT128, plain(sizeof(long double), OPENHCOLL_LONG_DOUBLE))                    \
-  X(DTE_FLOAT32_COMPLEX, plain(8, OPENHCOLL_FLOAT_COMPLEX))                             \
-  X(DTE_FLOAT64_COMPLEX, plain(16, OPENHCOLL_DOUBLE_COMPLEX))                           \
+#define PREDEFINED_TYPES(X)                                                              \
+  X(DTE_BYTE, plain(1, OPENHCOLL_INT8))                                                  \
+  X(DTE_INT16, plain(2, OPENHCOLL_INT16))                                                \
+  X(DTE_INT32, plain(4, OPENHCOLL_INT32))                                                \
+  X(DTE_INT64, plain(8, OPENHCOLL_INT64))                                                \
+  X(DTE_INT128, plain(16))                                                               \
+  X(DTE_UBYTE, plain(1, OPENHCOLL_UINT8))                                                \
+  X(DTE_UINT16, plain(2, OPENHCOLL_UINT16))                                              \
+  X(DTE_UINT32, plain(4, OPENHCOLL_UINT32))                                              \
+  X(DTE_UINT64, plain(8, OPENHCOLL_UINT64))                                              \
+  X(DTE_UINT128, plain(16))                                                              \
+  X(DTE_FLOAT16, plain(2))                                                               \
+  X(DTE_FLOAT32, plain(4, OPENHCOLL_FLOAT))                                              \
+  X(DTE_FLOAT64, plain(8, OPENHCOLL_DOUBLE))                                             \
+  X(DTE_FLOAT96, plain(12))                                                              \
+  X(DTE_FLOAT128, plain(sizeof(long double), OPENHCOLL_LONG_DOUBLE))                     \
+  X(DTE_FLOAT32_COMPLEX, plain(8, OPENHCOLL_FLOAT_COMPLEX))                              \
+  X(DTE_FLOAT64_COMPLEX, plain(16, OPENHCOLL_DOUBLE_COMPLEX))                            \
   X(DTE_FLOAT128_COMPLEX, plain(2 * sizeof(long double), OPENHCOLL_LONG_DOUBLE_COMPLEX)) \
-  X(DTE_BOOL, plain(sizeof(bool), OPENHCOLL_UINT8))                                     \
-  X(DTE_WCHAR, plain(sizeof(wchar_t)))                                                  \
-  X(DTE_FLOAT_INT, pair<float>())                                                       \
-  X(DTE_DOUBLE_INT, pair<double>())                                                     \
-  X(DTE_LONG_INT, pair<long>())                                                         \
-  X(DTE_SHORT_INT, pair<short>())                                                       \
-  X(DTE_LONG_DOUBLE_INT, pair<long double>())                                           \
-  X(DTE_2INT, pair<int>())                                                              \
-  X(DTE_2INT64, plain(16))                                                              \
-  X(DTE_2FLOAT32, plain(8))                                                             \
+  X(DTE_BOOL, plain(sizeof(bool), OPENHCOLL_UINT8))                                      \
+  X(DTE_WCHAR, plain(sizeof(wchar_t)))                                                   \
+  X(DTE_FLOAT_INT, pair<float>())                                                        \
+  X(DTE_DOUBLE_INT, pair<double>())                                                      \
+  X(DTE_LONG_INT, pair<long>())                                                          \
+  X(DTE_SHORT_INT, pair<short>())                                                        \
+  X(DTE_LONG_DOUBLE_INT, pair<long double>())                                            \
+  X(DTE_2INT, pair<int>())                                                               \
+  X(DTE_2INT64, plain(16))                                                               \
+  X(DTE_2FLOAT32, plain(8))                                                              \
   X(DTE_2FLOAT64, plain(16))
 
 #define ID(name, layout) id_of_##name,

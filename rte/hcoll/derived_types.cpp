@@ -25,8 +25,8 @@ class TypeFunctions {
  public:
   bool find_all(const std::string& count_suffix) {
     return find(size_, "PMPI_Type_size_x") && find(extent_, "PMPI_Type_get_extent_x") &&
-           find(true_extent_, "PMPI_Type_get_true_extent_x") &&
-           find(commit_, "PMPI_Type_commit") && find(free_, "PMPI_Type_free") &&
+           find(true_extent_, "PMPI_Type_get_true_extent_x") && find(commit_, "PMPI_Type_commit") &&
+           find(free_, "PMPI_Type_free") &&
            find(create_blocks_, "PMPI_Type_create_hindexed_block" + count_suffix) &&
            find(pack_, "PMPI_Pack" + count_suffix) && find(unpack_, "PMPI_Unpack" + count_suffix);
   }
@@ -51,9 +51,9 @@ class TypeFunctions {
     int error = 0;
     for (Wide first = 0, run = 0; first < count && error == 0; first += run) {
       run = std::min(at_a_time, count - first);
-      error = convert_run(direction, reinterpret_cast<Wide>(address) + first * layout.extent, run,
-                          type, static_cast<char*>(packed) + first * layout.size, run * layout.size,
-                          comm);
+      error =
+          convert_run(direction, reinterpret_cast<Wide>(address) + first * layout.extent, run, type,
+                      static_cast<char*>(packed) + first * layout.size, run * layout.size, comm);
     }
     return error;
   }

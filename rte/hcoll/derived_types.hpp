@@ -1,5 +1,5 @@
-// Derived datatypes. A rank whose type does not map goes to the host's algorithm without telling us,
-// while its peers come here, so we map every type that we can.
+// Derived datatypes. A rank whose type does not map goes to the host's algorithm without telling
+// us, while its peers come here, so we map every type that we can.
 //
 // The interface's callbacks give no size or extent and cannot pack. Guessing the host's padding
 // could put data in the wrong place, so we ask its public MPI functions.

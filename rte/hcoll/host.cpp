@@ -79,7 +79,8 @@ std::vector<int> members_of(rte_grp_handle_t group) {
   std::vector<int> members(rte.rte_group_size_fn(group));
   for (int rank = 0; int& member : members) {
     const rte_ec_handle_t peer = peer_in(group, rank++);
-    member = std::ranges::binary_search(ours, peer.handle) ? rte.rte_world_rank_fn(group, peer) : -1;
+    member =
+        std::ranges::binary_search(ours, peer.handle) ? rte.rte_world_rank_fn(group, peer) : -1;
   }
   return members;
 }

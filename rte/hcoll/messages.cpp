@@ -7,7 +7,7 @@
 #include <cstring>
 #include <deque>
 
-#include "rte/hcoll/adapter.hpp"
+#include "rte/hcoll/core.hpp"
 
 namespace openhcoll::hcoll::by_messages {
 namespace {
@@ -26,7 +26,7 @@ class Round {
     for (; !requests_.empty(); requests_.pop_front()) {
       while (!is_done(requests_.front())) {
         rte.rte_progress_fn();
-        if (adapter.runtime == nullptr || core.progress(adapter.runtime) == 0) sched_yield();
+        sched_yield();
       }
     }
   }

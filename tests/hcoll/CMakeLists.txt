@@ -8,6 +8,7 @@ target_compile_definitions(libhcoll_test PRIVATE
 target_compile_options(libhcoll_test PRIVATE -O0)
 target_precompile_headers(libhcoll_test REUSE_FROM rte_common_tests)
 set_target_properties(libhcoll_test PROPERTIES ENABLE_EXPORTS ON)
+add_dependencies(libhcoll_test openhcoll-preload)
 add_test(NAME libhcoll.hosts COMMAND libhcoll_test --gtest_brief=1)
 
 if(OPENHCOLL_SANITIZE)

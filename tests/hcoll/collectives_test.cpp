@@ -28,8 +28,9 @@ void check_those_of_both_hosts(const Comm& comm) {
   EXPECT_EQ(data, counting(20, 3));
 
   data = mine;
-  EXPECT_TAKEN(coll_reduce(rank == 1 ? HCOLL_IN_PLACE : data.data(), rank == 1 ? data.data() : nullptr,
-                           3, DTE_INT32, &hcoll_dte_op_sum, 1, context));
+  EXPECT_TAKEN(coll_reduce(rank == 1 ? HCOLL_IN_PLACE : data.data(),
+                           rank == 1 ? data.data() : nullptr, 3, DTE_INT32, &hcoll_dte_op_sum, 1,
+                           context));
   EXPECT_EQ(data, (rank == 1 ? Ints{30, 33, 36} : mine));
 
   EXPECT_TAKEN(coll_allgather(&mine[1], 4, DTE_UBYTE, data.data(), 4, DTE_UBYTE, context));
@@ -93,8 +94,8 @@ void check_nonblocking(const Comm& comm) {
                                &requests[1]));
   EXPECT_TAKEN(coll_ireduce(mine.data(), got[2].data(), 3, DTE_INT32, &hcoll_dte_op_max, 0, context,
                             &requests[2]));
-  EXPECT_TAKEN(
-      coll_iallgather(mine.data(), 1, DTE_INT32, got[3].data(), 1, DTE_INT32, context, &requests[3]));
+  EXPECT_TAKEN(coll_iallgather(mine.data(), 1, DTE_INT32, got[3].data(), 1, DTE_INT32, context,
+                               &requests[3]));
   EXPECT_TAKEN(coll_iallgatherv(own.data(), rank + 1, DTE_INT32, got[4].data(), counts.data(),
                                 offsets.data(), DTE_INT32, context, &requests[4]));
   EXPECT_TAKEN(coll_igatherv(own.data(), rank + 1, DTE_INT32, got[5].data(), counts.data(),

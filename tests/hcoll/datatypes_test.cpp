@@ -39,7 +39,8 @@ TEST(Predefined, TypesAndOpsMeanWhatTheHostsTakeThemToMean) {
     expect_ordered_as<double>(DTE_FLOAT64);
     expect_ordered_as<long double>(DTE_FLOAT128);
     expect_reduced<std::complex<float>>(DTE_FLOAT32_COMPLEX, hcoll_dte_op_prod, {0, 2}, {0, 3}, -6);
-    expect_reduced<std::complex<double>>(DTE_FLOAT64_COMPLEX, hcoll_dte_op_prod, {0, 2}, {0, 3}, -6);
+    expect_reduced<std::complex<double>>(DTE_FLOAT64_COMPLEX, hcoll_dte_op_prod, {0, 2}, {0, 3},
+                                         -6);
     expect_reduced<std::complex<long double>>(DTE_FLOAT128_COMPLEX, hcoll_dte_op_sum, 1, 2, 3);
     expect_reduced(DTE_BOOL, hcoll_dte_op_land, true, false, false);
     expect_reduced(DTE_INT32, hcoll_dte_op_land, 6, 3, 1);
@@ -55,7 +56,8 @@ TEST(Predefined, OpenMpiKeepsMinAndMaxOfWhatMayBeALong) {
   Job{2}.run(mpi::program(open_mpi_4, [] {
     long value = -1;
     for (hcoll_dte_op_t* op : {&hcoll_dte_op_min, &hcoll_dte_op_max}) {
-      EXPECT_DECLINED(coll_allreduce(HCOLL_IN_PLACE, &value, 1, DTE_UINT64, op, mpi::world.context));
+      EXPECT_DECLINED(
+          coll_allreduce(HCOLL_IN_PLACE, &value, 1, DTE_UINT64, op, mpi::world.context));
     }
     expect_reduced<long>(DTE_UINT64, hcoll_dte_op_sum, -5, 2, -3);
   }));

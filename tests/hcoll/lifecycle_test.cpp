@@ -86,20 +86,20 @@ TEST(Lifecycle, GroupsWithAnotherJobsProcessStayWithTheHost) {
 }
 
 TEST(Lifecycle, AReusedIdDoesNotMeetOperationsOfItsLastHolder) {
-  Job{2}.run(mpi::program(open_mpi_4, [] {
-    // Rank 0 sends in one order, and rank 1 has both receives posted before either is answered.
-    std::array<Ints, 2> data{Ints(2), Ints(2)};
+  Job{3, {"HCOLL_VIRTUAL_NODES=0,1,1"}}.run(mpi::program(open_mpi_4, [] {
+    // Rank 1 sends rank 2 the second call's data before it can pass on the first's.
+    std::array data{Ints(2, world_rank()), Ints(2, world_rank())};
     std::array<void*, 2> requests{};
-    Comm& old = mpi::duplicate_world(3);
-    if (world_rank() == 0) data = {Ints{1, 2}, Ints{3, 4}};
     if (world_rank() == 0) mpi::await_signal(1);
-    EXPECT_TAKEN(coll_ibcast(data[0].data(), 2, DTE_INT32, 0, &requests[0], old.context));
-    mpi::free(old);
-    void* reused = mpi::duplicate_world(3).context;
-    EXPECT_TAKEN(coll_ibcast(data[1].data(), 2, DTE_INT32, 0, &requests[1], reused));
+    for (const int root : {0, 1}) {
+      Comm& comm = mpi::duplicate_world(3);
+      EXPECT_TAKEN(
+          coll_ibcast(data[root].data(), 2, DTE_INT32, root, &requests[root], comm.context));
+      mpi::free(comm);
+    }
     if (world_rank() == 1) mpi::signal(0);
     for (void* request : requests) mpi::wait(request);
-    EXPECT_EQ(data, (std::array{Ints{1, 2}, Ints{3, 4}}));
+    EXPECT_EQ(data, (std::array{Ints{0, 0}, Ints{1, 1}}));
   }));
 }
 

@@ -125,24 +125,23 @@ void complete(void* handle) {
 }
 
 void fill_in_callbacks() {
-  hcoll_rte_functions = {
-      .send_fn = post<true>,
-      .recv_fn = post<false>,
-      .test_fn = test,
-      .get_ec_handles_fn = get_peers,
-      .rte_group_size_fn = [](void* group) { return comm_of(group).size(); },
-      .rte_my_rank_fn = [](void* group) { return comm_of(group).rank(); },
-      .rte_group_id_fn = [](void* group) { return comm_of(group).id; },
-      .rte_world_rank_fn = rank_in_own_job,
-      .rte_world_group_fn = []() -> void* {
-        return world.members.empty() && !is_open_mpi() ? nullptr : &world;
-      },
-      .rte_progress_fn = progress,
-      .rte_get_coll_handle_fn = []() -> void* {
-        ++request_count;
-        return new Request;
-      },
-      .rte_coll_handle_complete_fn = complete};
+  hcoll_rte_functions = {.send_fn = post<true>,
+                         .recv_fn = post<false>,
+                         .test_fn = test,
+                         .get_ec_handles_fn = get_peers,
+                         .rte_group_size_fn = [](void* group) { return comm_of(group).size(); },
+                         .rte_my_rank_fn = [](void* group) { return comm_of(group).rank(); },
+                         .rte_group_id_fn = [](void* group) { return comm_of(group).id; },
+                         .rte_world_rank_fn = rank_in_own_job,
+                         .rte_world_group_fn = []() -> void* {
+                           return world.members.empty() && !is_open_mpi() ? nullptr : &world;
+                         },
+                         .rte_progress_fn = progress,
+                         .rte_get_coll_handle_fn = []() -> void* {
+                           ++request_count;
+                           return new Request;
+                         },
+                         .rte_coll_handle_complete_fn = complete};
   add_type_callbacks(hcoll_rte_functions);
 }
 
@@ -213,7 +212,7 @@ Comm& duplicate_world(int id) { return create(all_ranks(), id); }
 void free(Comm& comm) {
   if (comm.context == nullptr) return;
   int destroyed = 0;
-  may_send = &comm == &world;
+  may_send = false;
   EXPECT_EQ(is_open_mpi() ? hcoll_context_free(comm.context, &comm)
                           : hcoll_destroy_context(comm.context, &comm, &destroyed),
             HCOLL_SUCCESS);

@@ -25,7 +25,8 @@ Type repeated(hcoll_mpi_type_combiner_t combiner, Wide count, int part, Wide fir
   return type;
 }
 
-int convert(bool packs, const void* address, Wide count, int handle, const void* packed, Wide bytes) {
+int convert(bool packs, const void* address, Wide count, int handle, const void* packed,
+            Wide bytes) {
   const Type& type = type_of(handle);
   if (address == nullptr || bytes != count * 4 * std::ssize(type.words)) return 1;
   char* next = static_cast<char*>(const_cast<void*>(packed));
