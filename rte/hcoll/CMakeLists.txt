@@ -17,5 +17,8 @@ target_link_options(hcoll PRIVATE
 # A soname of its own: a binary that was built for another libhcoll must never load this one.
 set_target_properties(hcoll PROPERTIES
   SOVERSION openhcoll.0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/hcoll.map)
-openhcoll_place(hcoll lib)
+openhcoll_place(hcoll lib LIBRARY NAMELINK_SKIP)
 add_dependencies(hcoll openhcoll)
+install(CODE "set(headers \"${PROJECT_SOURCE_DIR}/include/hcoll\")
+              set(soname $<TARGET_SONAME_FILE_NAME:hcoll>)")
+install(SCRIPT install.cmake)
