@@ -99,7 +99,8 @@ const openhcoll_datatype* layout_of(hcoll_datatype_t type, openhcoll_datatype& r
     return describe_derived(reinterpret_cast<void*>(handle), room) ? &room : nullptr;
   }
   if (type.id == no_mapping || type.id >= layouts.size()) return nullptr;
-  return data.in_line.packed_size == 8 * layouts[type.id].size ? &layouts[type.id] : nullptr;
+  const auto bits = static_cast<std::uint16_t>(data.in_line.packed_size);
+  return bits == 8 * layouts[type.id].size ? &layouts[type.id] : nullptr;
 }
 
 std::optional<openhcoll_op> op_of(const hcoll_dte_op_t* op) {

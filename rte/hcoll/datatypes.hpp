@@ -4,6 +4,7 @@
 #include <hcoll/api/hcoll_api.h>
 #include <openhcoll/openhcoll.h>
 
+#include <cstdint>
 #include <optional>
 
 namespace openhcoll::hcoll {
