@@ -13,6 +13,8 @@ namespace openhcoll {
 struct TuningFile {
   static constexpr int version = 1;
   static constexpr std::size_t most_bytes = 1 * mib;
+  /// An entry's collectives and algorithms multiply, so the bytes alone are no bound.
+  static constexpr std::size_t most_rules = 30'000;
 
   Rules generic;
   std::map<std::string, Rules> machines;  // by machine type

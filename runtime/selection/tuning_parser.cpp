@@ -1,6 +1,7 @@
 // The only file that includes toml++, which takes long to compile.
 #define TOML_HEADER_ONLY 1
 #define TOML_ENABLE_FORMATTERS 0
+#define TOML_MAX_NESTED_VALUES 10  // see check_depth
 // toml++ asserts, or with NDEBUG assumes, things that mere typing mistakes make false, such as a
 // name after "[". With neither, it goes on to report the mistake.
 #undef NDEBUG
@@ -27,7 +28,8 @@ class Parser {
  public:
   explicit Parser(std::string_view name) : name_(printable(name)) {}
 
-  TuningFile parse_file(std::string_view text) const {
+  TuningFile parse_file(std::string_view text) {
+    check_depth(text);
     const toml::table top = parse_toml(text);
     check_version(top);
     check_keys(top, {"version", "generic", "machine"});
@@ -58,6 +60,22 @@ class Parser {
       return read();
     } catch (const Mistake& mistake) {
       fail(node, mistake.what());
+    }
+  }
+
+  /// toml++ recurses once for each dot in a key, with no limit, until the stack overflows.
+  void check_depth(std::string_view text) const {
+    constexpr int most_dots = 250;
+    int line = 1;
+    int dots = 0;
+    for (const char c : text) {
+      if (c == '\n') {
+        ++line;
+        dots = 0;
+      } else if (c == '.' && ++dots > most_dots) {
+        throw Mistake(name_ + ':' + std::to_string(line) + ": expected at most " +
+                      std::to_string(most_dots) + " dots in a line");
+      }
     }
   }
 
@@ -158,12 +176,16 @@ class Parser {
         pattern.topic = topic;
         const std::string_view list = text_of(*picks);
         at(*picks, [&] { parse_picks(list, pattern, rules); });
+        if (earlier_rules_ + rules.size() > TuningFile::most_rules) {
+          fail(entry, "expected at most " + std::to_string(TuningFile::most_rules) +
+                          " rules in the file, counting each collective with each algorithm");
+        }
       }
     }
     if (rules.size() == rules_before) fail(entry, "expected alg, inter or intra in each rule");
   }
 
-  Rules parse_section(const toml::node& node) const {
+  Rules parse_section(const toml::node& node) {
     const toml::table& section = table_of(node, "[generic] or [machine.\"TYPE\"]");
     check_keys(section, {"rules"});
     Rules rules;
@@ -173,10 +195,12 @@ class Parser {
     for (const toml::node& entry : *list->as_array()) {
       parse_entry(table_of(entry, R"({ collective = "bcast", inter = "binomial" })"), rules);
     }
+    earlier_rules_ += rules.size();
     return rules;
   }
 
   std::string name_;
+  std::size_t earlier_rules_ = 0;  // in the sections that have been read
 };
 
 }  // namespace

@@ -1,0 +1,90 @@
+#include "tests/fuzz/properties.hpp"
+
+#include <algorithm>
+#include <stdexcept>
+
+#include "base/text.hpp"
+#include "runtime/selection/selector.hpp"
+#include "runtime/selection/tuning_file.hpp"
+#include "runtime/settings/options.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+void insist(bool holds, const char* property) {
+  if (!holds) throw std::logic_error(std::string("untrue: ") + property);
+}
+
+SettingsSource source_of(std::string_view input) {
+  if (!input.starts_with(variable_prefix)) {
+    return {{{std::string(tuning_file_name), "site.toml"}}, std::string(input)};
+  }
+  SettingsSource source;
+  input = input.substr(0, input.find('\0'));  // as in any environment
+  while (!input.empty()) {
+    const std::string_view line = input.substr(0, input.find('\n'));
+    input.remove_prefix(std::min(line.size() + 1, input.size()));
+    const std::size_t equals = line.find('=');
+    if (equals != std::string_view::npos) {
+      source.variables.emplace(line.substr(0, equals), line.substr(equals + 1));
+    }
+  }
+  return source;
+}
+
+Rules without_origins(Rules rules) {
+  for (Rule& rule : rules) rule.origin.clear();
+  return rules;
+}
+
+bool is_complete(const Plan& plan) {
+  if (plan.composition == nullptr) return plan.flat.algorithm != nullptr;
+  return plan.segment > 0 &&
+         std::ranges::all_of(std::span(plan.steps).first(plan.composition->steps.size()),
+                             [](const Choice& step) { return step.algorithm != nullptr; });
+}
+
+void check_plans(const Rules& rules, Kind kind) {
+  for (const Shape& shape : {Shape{4, 1, 4, 4}, Shape{5, 5, 1, 1}, Shape{11, 3, 4, 4, false}}) {
+    const std::vector<PlanRange> ranges = select_plans(rules, kind, shape, {}, {});
+    insist(std::ranges::is_sorted(ranges, {}, &PlanRange::most_bytes) &&
+               ranges.back().most_bytes == Range::no_limit,
+           "the plans cover every size");
+    insist(std::ranges::all_of(ranges, is_complete, &PlanRange::plan),
+           "each step has an algorithm");
+  }
+}
+
+void check_rules(const Rules& rules) {
+  const Rules plain = without_origins(rules);
+  const std::string printed = TuningFile{.generic = plain}.formatted();
+  insist(without_origins(TuningFile::parse(printed, "printed").generic) == plain,
+         "printed rules read back the same");
+  for (const Kind kind : all_kinds) {
+    if (std::ranges::find(rules, kind, &Rule::kind) != rules.end()) check_plans(rules, kind);
+  }
+}
+
+}  // namespace
+
+bool check_parsers_on(std::string_view input) {
+  const SettingsSource source = source_of(input);
+  const SettingsSource sent = SettingsSource::deserialised(source.serialised());
+  insist(sent.variables == source.variables && sent.tuning_file_text == source.tuning_file_text,
+         "the other ranks get what rank 0 read");
+
+  std::vector<std::string> warnings;
+  const Settings settings = parse_settings(source, {4, "some machine"}, warnings);
+  insist(warnings.size() <= source.variables.size(), "a variable gets at most one warning");
+  for (const std::string& line : warnings) {
+    insist(line == printable(line) && line.size() < 2 * kib, "a warning is one short line");
+    insist(line.find(" is ignored: ") != std::string::npos, "a warning says what became of it");
+  }
+  if (source.variables.size() == 1 && !warnings.empty()) {
+    insist(settings.rules.empty(), "what is ignored leaves no rule behind");
+  }
+  if (!settings.rules.empty()) check_rules(settings.rules);
+  return warnings.empty();
+}
+
+}  // namespace openhcoll::testing
