@@ -24,6 +24,18 @@ help_if_asked() {
   done
 }
 
+# Puts the options that begin with -D into `for_cmake`, and the others into `for_tests`.
+sort_options() {
+  local argument
+  for_cmake=() for_tests=()
+  for argument; do
+    case $argument in
+      -D*) for_cmake+=("$argument") ;;
+      *) for_tests+=("$argument") ;;
+    esac
+  done
+}
+
 # Installs those of the given Debian packages that are missing.
 install_packages() {
   if ! command -v apt-get > /dev/null; then

@@ -1,1 +1,1 @@
-target_sources(foundations_test PRIVATE task_test.cpp transport_test.cpp)
+target_sources(foundations_test PRIVATE ranks_as_threads_test.cpp task_test.cpp transport_test.cpp)
