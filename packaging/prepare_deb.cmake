@@ -24,12 +24,20 @@ endfunction()
 
 # CPack's own search would require every MPI that was built for. What links an MPI is used only
 # under that MPI, so its libraries are merely suggested, and need not come from a package.
-file(GLOB always_used ${usr}/bin/* ${usr}/lib/*.so.*.* ${usr}/lib/openhcoll/*.so)
-packages_needed_by("${always_used}" CPACK_DEBIAN_PACKAGE_DEPENDS)
+file(GLOB_RECURSE files ${usr}/bin/* ${usr}/lib/*.so* ${usr}/libexec/*)
+foreach(file IN LISTS files)
+  execute_process(COMMAND readelf --dynamic ${file}
+                  OUTPUT_VARIABLE links COMMAND_ERROR_IS_FATAL ANY)
+  if(links MATCHES "NEEDED[^\n]*\\[libmpi")
+    list(APPEND used_under_an_mpi ${file})
+  elseif(NOT IS_SYMLINK ${file})
+    list(APPEND always_used ${file})
+  endif()
+endforeach()
 
-file(GLOB mpi_programs ${usr}/libexec/openhcoll/*)
-if(mpi_programs)
-  packages_needed_by("${mpi_programs}" packages --ignore-missing-info)
+packages_needed_by("${always_used}" CPACK_DEBIAN_PACKAGE_DEPENDS)
+if(used_under_an_mpi)
+  packages_needed_by("${used_under_an_mpi}" packages --ignore-missing-info)
   string(REGEX MATCHALL "lib[a-z]*mpi[^,]*" packages "${packages}")
   list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 endif()

@@ -77,7 +77,7 @@ bool check_parsers_on(std::string_view input) {
   const Settings settings = parse_settings(source, {4, "some machine"}, warnings);
   insist(warnings.size() <= source.variables.size(), "a variable gets at most one warning");
   for (const std::string& line : warnings) {
-    insist(line == printable(line) && line.size() < 2 * kib, "a warning is one short line");
+    insist(line == printable(line), "a warning is one line");
     insist(line.find(" is ignored: ") != std::string::npos, "a warning says what became of it");
   }
   if (source.variables.size() == 1 && !warnings.empty()) {

@@ -23,6 +23,10 @@ own+='|share/man/man./(open)?hcoll[^/]*\.gz$'
 expect_not_in "$(find root ! -type d | grep -Ev "^root/usr/($own)" || true)" .
 expect_not_in "$(find root/usr ! -type l \( -perm /022 -o ! -perm -004 \))" .
 
+hidden=root/usr/lib/openhcoll/hcoll
+[[ -f $hidden/include/hcoll/api/hcoll_api.h && -f $hidden/lib/libhcoll.so ]] ||
+  fail "An MPI cannot be built with --with-hcoll=${hidden#root}."
+
 expect_in "$(root/usr/bin/hcoll-info --version)" " $(dpkg-deb --field "$package" Version)\$"
 cc -Iroot/usr/include -o pi root/usr/share/doc/openhcoll/examples/embedding/*.c \
   -Lroot/usr/lib -lopenhcoll
