@@ -65,6 +65,9 @@ bool find_in_host(const std::string& name, Function*& function) {
   return function != nullptr;
 }
 
+/// The same, for a function that every MPI has: `HOSTS(PMPI_Bcast)(buffer, ...)`.
+#define HOSTS(function) reinterpret_cast<decltype(&(function))>(mpi::adapter.find(#function))
+
 // Handles are pointers in Open MPI and integers in MPICH.
 
 template <typename Handle>

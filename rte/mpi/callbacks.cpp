@@ -30,20 +30,20 @@ int wait_driving_runtime(int start_error, MPI_Request& request) {
 int allgather(void* /*state*/, void* group, const void* mine, void* all, std::size_t bytes_each) {
   const int count = static_cast<int>(bytes_each);
   if (adapter.host_has_hook) {
-    return PMPI_Allgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group));
+    return HOSTS(PMPI_Allgather)(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group));
   }
   MPI_Request request = MPI_REQUEST_NULL;
   return wait_driving_runtime(
-      PMPI_Iallgather(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group), &request),
+      HOSTS(PMPI_Iallgather)(mine, count, MPI_BYTE, all, count, MPI_BYTE, comm_of(group), &request),
       request);
 }
 
 int bcast(void* /*state*/, void* group, void* data, std::size_t bytes) {
   const int count = static_cast<int>(bytes);
-  if (adapter.host_has_hook) return PMPI_Bcast(data, count, MPI_BYTE, 0, comm_of(group));
+  if (adapter.host_has_hook) return HOSTS(PMPI_Bcast)(data, count, MPI_BYTE, 0, comm_of(group));
   MPI_Request request = MPI_REQUEST_NULL;
-  return wait_driving_runtime(PMPI_Ibcast(data, count, MPI_BYTE, 0, comm_of(group), &request),
-                              request);
+  return wait_driving_runtime(
+      HOSTS(PMPI_Ibcast)(data, count, MPI_BYTE, 0, comm_of(group), &request), request);
 }
 
 int members(void* /*state*/, void* group, int* world_ranks) {

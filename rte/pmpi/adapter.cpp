@@ -14,8 +14,8 @@ void stop() {
   unregister_progress_hook();
 }
 
-void start(const char* veto) {
-  const Hooks hooks{"pmpi", veto, [](void* /*unused*/) { drive_host(); }, stop};
+void start() {
+  const Hooks hooks{"pmpi", nullptr, [](void* /*unused*/) { drive_host(); }, stop};
   if (openhcoll_claim_process(hooks.name) == 0) return;
   adapter.find = shim->find;
   adapter.host_has_hook = register_progress_hook();
@@ -29,7 +29,7 @@ void start(const char* veto) {
 }  // namespace
 }  // namespace openhcoll::pmpi
 
-void openhcoll_adapter_attach(const openhcoll_shim* shim, const char* veto) {
+void openhcoll_adapter_attach(const openhcoll_shim* shim) {
   openhcoll::pmpi::shim = shim;
-  openhcoll::pmpi::start(veto);
+  openhcoll::pmpi::start();
 }

@@ -12,20 +12,23 @@ int try_aliased(openhcoll_kind kind, int count) {
   int* both = values.data();
   const MPI_Comm self = adapter.self;
   switch (kind) {
-    case OPENHCOLL_REDUCE: return PMPI_Reduce(both, both, count, MPI_INT, MPI_SUM, 0, self);
-    case OPENHCOLL_ALLREDUCE: return PMPI_Allreduce(both, both, count, MPI_INT, MPI_SUM, self);
-    case OPENHCOLL_SCAN: return PMPI_Scan(both, both, count, MPI_INT, MPI_SUM, self);
-    case OPENHCOLL_EXSCAN: return PMPI_Exscan(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_REDUCE: return HOSTS(PMPI_Reduce)(both, both, count, MPI_INT, MPI_SUM, 0, self);
+    case OPENHCOLL_ALLREDUCE:
+      return HOSTS(PMPI_Allreduce)(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_SCAN: return HOSTS(PMPI_Scan)(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_EXSCAN: return HOSTS(PMPI_Exscan)(both, both, count, MPI_INT, MPI_SUM, self);
     case OPENHCOLL_REDUCE_SCATTER:
-      return PMPI_Reduce_scatter(both, both, &count, MPI_INT, MPI_SUM, self);
+      return HOSTS(PMPI_Reduce_scatter)(both, both, &count, MPI_INT, MPI_SUM, self);
     case OPENHCOLL_REDUCE_SCATTER_BLOCK:
-      return PMPI_Reduce_scatter_block(both, both, count, MPI_INT, MPI_SUM, self);
-    case OPENHCOLL_GATHER: return PMPI_Gather(both, count, MPI_INT, both, count, MPI_INT, 0, self);
+      return HOSTS(PMPI_Reduce_scatter_block)(both, both, count, MPI_INT, MPI_SUM, self);
+    case OPENHCOLL_GATHER:
+      return HOSTS(PMPI_Gather)(both, count, MPI_INT, both, count, MPI_INT, 0, self);
     case OPENHCOLL_SCATTER:
-      return PMPI_Scatter(both, count, MPI_INT, both, count, MPI_INT, 0, self);
+      return HOSTS(PMPI_Scatter)(both, count, MPI_INT, both, count, MPI_INT, 0, self);
     case OPENHCOLL_ALLGATHER:
-      return PMPI_Allgather(both, count, MPI_INT, both, count, MPI_INT, self);
-    case OPENHCOLL_ALLTOALL: return PMPI_Alltoall(both, count, MPI_INT, both, count, MPI_INT, self);
+      return HOSTS(PMPI_Allgather)(both, count, MPI_INT, both, count, MPI_INT, self);
+    case OPENHCOLL_ALLTOALL:
+      return HOSTS(PMPI_Alltoall)(both, count, MPI_INT, both, count, MPI_INT, self);
     default: return MPI_SUCCESS;
   }
 }

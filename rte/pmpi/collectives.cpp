@@ -14,6 +14,7 @@ inline const Communicator* served(MPI_Comm comm, openhcoll_kind kind, openhcoll_
   const Communicator* found = communicators::find(comm);
   if (found != nullptr && found->context != nullptr) [[likely]]
     return found;
+  if (found == &communicators::of_a_file) return nullptr;
   openhcoll_count_fallback(adapter.runtime, kind, form,
                            found != nullptr ? "intercommunicator" : Draft::invalid);
   return nullptr;
@@ -99,7 +100,7 @@ void serve_all(const char* suffix) {
 
 void intercept_collectives() {
   serve_all<int, int>("");
-#if MPI_VERSION >= 4
+#if MPI_VERSION >= 4 || defined(MPICH_NAME)  // it may be loaded into a later MPICH
   serve_all<MPI_Count, MPI_Aint>("_c");
 #endif
 }

@@ -12,6 +12,7 @@ int key = MPI_KEYVAL_INVALID;
 constinit Communicator self;
 /// Open MPI 4 copies attributes in MPI_Comm_create_group too, which makes no duplicate.
 constinit thread_local bool among_members_only = false;
+constinit thread_local bool opening_a_file = false;
 
 void describe(Communicator& communicator, MPI_Comm comm) {
   communicator.handle = comm;
@@ -38,6 +39,11 @@ Communicator* attach(MPI_Comm comm, const openhcoll_identity* identity) {
 /// Runs within MPI_Comm_dup and MPI_Comm_idup, so at the same point on all ranks.
 int on_duplicate(MPI_Comm /*parent*/, int /*key*/, void* /*state*/, void* value, void* copy,
                  int* copied) {
+  if (opening_a_file) {
+    *copied = 1;
+    *static_cast<void**>(copy) = &of_a_file;
+    return MPI_SUCCESS;
+  }
   const auto& parent = *static_cast<Communicator*>(value);
   *copied = adapter.runtime != nullptr && parent.context != nullptr && !among_members_only ? 1 : 0;
   if (*copied == 0) return MPI_SUCCESS;
@@ -48,7 +54,7 @@ int on_duplicate(MPI_Comm /*parent*/, int /*key*/, void* /*state*/, void* value,
 }
 
 int on_free(MPI_Comm comm, int /*key*/, void* value, void* /*state*/) {
-  if (value == &world || value == &self) return MPI_SUCCESS;
+  if (value == &world || value == &self || value == &of_a_file) return MPI_SUCCESS;
   const std::unique_ptr<Communicator> communicator(static_cast<Communicator*>(value));
   if (recent == communicator.get()) recent = &world;
   if (adapter.runtime == nullptr || communicator->context == nullptr) return MPI_SUCCESS;
@@ -118,6 +124,16 @@ void watch_constructors() {
   watch<CreateFromGroup, members_only>([] { return "MPI_Comm_create_from_group"; });
 }
 
+decltype(MPI_File_open)* hosts_file_open;
+
+int file_open(MPI_Comm comm, const char* name, int mode, MPI_Info info, MPI_File* file) {
+  if (adapter.runtime != nullptr) find(comm);  // so that it has the attribute to copy
+  opening_a_file = true;
+  const int error = hosts_file_open(comm, name, mode, info, file);
+  opening_a_file = false;
+  return error;
+}
+
 }  // namespace
 
 void start() {
@@ -129,6 +145,7 @@ void start() {
   create_context(self, nullptr);
   PMPI_Comm_set_attr(MPI_COMM_SELF, key, &self);
   watch_constructors();
+  intercept("MPI_File_open", file_open, hosts_file_open);
 }
 
 Communicator* look_up(MPI_Comm comm) {
@@ -137,6 +154,7 @@ Communicator* look_up(MPI_Comm comm) {
   Communicator* communicator = nullptr;
   int found = 0;
   if (PMPI_Comm_get_attr(comm, key, &communicator, &found) != MPI_SUCCESS) return nullptr;
+  if (communicator == &of_a_file) return communicator;
   if (found == 0) communicator = attach(comm, nullptr);
   communicator->handle = comm;
   if (!adapter.concurrent) recent = communicator;

@@ -12,6 +12,9 @@ void start();
 Communicator* look_up(MPI_Comm comm);
 
 inline constinit Communicator world;
+/// Stands for the duplicates that MPI_File_open makes. They are the host's, because it starts
+/// collectives on them from its progress loop, which may be running within one of our waits.
+inline constinit Communicator of_a_file;
 /// The last one looked up; always the world if threads are concurrent.
 inline constinit Communicator* recent = &world;
 

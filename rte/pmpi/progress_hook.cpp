@@ -14,6 +14,11 @@ void (*opal_progress)();
 // MPICH from 4.3 on. The names are looked up at run time, so its headers are not needed.
 using AsyncHook = int(void* thing);
 int (*async_start)(AsyncHook*, void* state, int stream);
+#ifdef MPICH_NAME
+constexpr bool has_mpich_handles = true;
+#else
+constexpr bool has_mpich_handles = false;
+#endif
 constexpr int default_stream = 0x3c000000;  // MPIX_STREAM_NULL
 constexpr int async_goes_on = 0;
 constexpr int async_is_done = 1;
@@ -50,7 +55,7 @@ bool register_progress_hook() {
     return opal_register(drive_runtime) == 0;
   }
   PMPI_Comm_dup(MPI_COMM_WORLD, &probed);
-  if (!find_in_host("MPIX_Async_start", async_start)) return false;
+  if (!has_mpich_handles || !find_in_host("MPIX_Async_start", async_start)) return false;
   intercept("MPI_Finalize", finalize_without_hook, host_finalize);
   return async_start(drive_runtime_from_mpich, nullptr, default_stream) == MPI_SUCCESS;
 }

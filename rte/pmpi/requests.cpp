@@ -1,5 +1,6 @@
 #include "rte/pmpi/requests.hpp"
 
+#include <array>
 #include <unordered_map>
 #include <utility>
 #include <vector>
@@ -25,6 +26,11 @@ void add_to_active_count(int change) {
   }
 }
 
+Record& record_for(MPI_Request handle) {
+  const auto lock = lock_if_concurrent(table.mutex);
+  return table.records.try_emplace(handle, Record{handle}).first->second;
+}
+
 Record& take_spare() {
   auto lock = lock_if_concurrent(table.mutex);
   if (!table.spare.empty()) {
@@ -35,14 +41,36 @@ Record& take_spare() {
   lock = {};
   MPI_Request handle = MPI_REQUEST_NULL;
   PMPI_Recv_init(nullptr, 0, MPI_BYTE, 0, 0, adapter.self, &handle);
-  lock = lock_if_concurrent(table.mutex);
-  return table.records.try_emplace(handle, Record{handle}).first->second;
+  return record_for(handle);
+}
+
+/// Open MPI 5's Fortran bindings write into the request of a persistent collective as if it were
+/// one of that MPI's own. So there it is one, which is never started and never used again.
+Record* make_collective_of_the_host() {
+#ifdef OPEN_MPI
+  using Init = int(const void*, int, MPI_Datatype, void*, int, MPI_Datatype, MPI_Comm, MPI_Info,
+                   MPI_Request*);
+  static auto* const allgather_init = reinterpret_cast<Init*>(adapter.find("PMPI_Allgather_init"));
+  if (allgather_init == nullptr) return nullptr;
+  static std::array<char, 2> bytes;  // with nothing to copy, it would make a smaller request
+  static std::mutex one_collective_at_a_time;
+  const auto lock = lock_if_concurrent(one_collective_at_a_time);
+  MPI_Request handle = MPI_REQUEST_NULL;
+  allgather_init(&bytes[0], 1, MPI_BYTE, &bytes[1], 1, MPI_BYTE, adapter.self, MPI_INFO_NULL,
+                 &handle);
+  Record& record = record_for(handle);
+  record.reusable = false;
+  return &record;
+#else
+  return nullptr;
+#endif
 }
 
 }  // namespace
 
 MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold hold) {
-  Record& record = take_spare();
+  Record* special = persistent ? make_collective_of_the_host() : nullptr;
+  Record& record = special != nullptr ? *special : take_spare();
   const auto lock = lock_if_concurrent(table.mutex);
   record.request = request;
   record.comm = comm;
@@ -76,8 +104,12 @@ void free(Record& record, MPI_Request& handle) {
   if (std::exchange(record.active, false)) add_to_active_count(-1);
   record.hold = {};
   handle = MPI_REQUEST_NULL;
-  const auto lock = lock_if_concurrent(table.mutex);
-  table.spare.push_back(&record);
+  auto lock = lock_if_concurrent(table.mutex);
+  if (record.reusable) return table.spare.push_back(&record);
+  MPI_Request hosts = record.handle;
+  table.records.erase(hosts);
+  lock = {};
+  PMPI_Request_free(&hosts);
 }
 
 void forget(MPI_Comm comm) {

@@ -16,6 +16,7 @@ struct Record {
   MPI_Comm comm{};                       // whose error handler applies
   bool persistent = false;
   bool active = false;  // in MPI's sense: until a Wait or Test has completed it
+  bool reusable = true;
   Hold hold;
 };
 

@@ -32,6 +32,7 @@ typedef uintptr_t word;
     return ((int (*)(WORDS_##n(word)))to)(WORDS_##n());                                           \
   }                                                                                               \
   static int first_##name(WORDS_##n(word)) {                                                      \
+    note_first_call();                                                                            \
     const openhcoll_any_function to = next_definition(#name);                                     \
     atomic_store(&target_##name, to);                                                             \
     return ((int (*)(WORDS_##n(word)))to)(WORDS_##n());                                           \

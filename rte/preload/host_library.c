@@ -54,11 +54,12 @@ static void* find_anywhere(const char* name) {
 
 openhcoll_any_function next_definition(const char* name) {
   void* symbol = find_anywhere(name);
-  if (symbol ==
-      NULL) { /* the program has seen our MPI_Bcast_init, and the MPI has MPIX_Bcast_init */
+  if (symbol == NULL) {
+    /* The program has seen our MPI_Bcast_init and the MPI has MPIX_Bcast_init, or the reverse. */
+    const char* rest = strchr(name, '_');
     char other_name[64];
-    snprintf(other_name, sizeof other_name, "%s%s", name[3] == 'X' ? "MPI" : "MPIX",
-             strchr(name, '_'));
+    snprintf(other_name, sizeof other_name, "%s%s%s", *name == 'P' ? "P" : "",
+             rest[-1] == 'X' ? "MPI" : "MPIX", rest);
     symbol = find_anywhere(other_name);
   }
   if (symbol != NULL) return (openhcoll_any_function)symbol;

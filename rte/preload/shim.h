@@ -9,6 +9,12 @@
 
 #define EXPORTED __attribute__((visibility("default")))
 
+/* shim.c: an entry point is called for the first time, and no adapter has redirected it. */
+void note_first_call(void);
+
+/* adapters.c: a handle for the adapter, or null if none fits. */
+void* load_best_adapter(const openhcoll_shim* shim);
+
 /* entry_points.c */
 void redirect_entry_point(const char* name, openhcoll_any_function function);
 

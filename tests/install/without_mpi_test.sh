@@ -3,7 +3,9 @@
 # shellcheck source=tests/install/support.sh
 source "$(dirname "$0")/support.sh"
 
-output=$(cmake -S "$source_tree" -B . -DOPENHCOLL_MPI_WRAPPERS=no-such-mpicc)
+if output=$(cmake -S "$source_tree" -B . -DOPENHCOLL_MPI_WRAPPERS=no-such-mpicc 2>&1); then exit 1; fi
+grep 'no-such-mpicc: no such program' <<<"$output"
+output=$(cmake -S "$source_tree" -B . -DOPENHCOLL_MPI_WRAPPERS=)
 expect_in "$output" 'No MPI found'
 sources=$(sed -nE 's/^ *"file": "(.*)",?$/\1/p' compile_commands.json)
 expect_in "$sources" 'runtime/api\.cpp$'

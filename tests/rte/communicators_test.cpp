@@ -241,7 +241,7 @@ TEST(LeftToTheHost, Intercommunicators) {
 
 TEST(LeftToTheHost, NonblockingCallsUntilAnUnseenCommunicatorHasMadeABlockingOne) {
   MPI_Comm comm = MPI_COMM_NULL;
-  PMPI_Comm_split(MPI_COMM_WORLD, 0, -world_rank(), &comm);
+  OF_HOST(PMPI_Comm_split)(MPI_COMM_WORLD, 0, -world_rank(), &comm);
   Call early({.kind = OPENHCOLL_ALLGATHER, .form = OPENHCOLL_NONBLOCKING}, comm, Taker::host);
   early.start();
   expect_none(Call({.kind = OPENHCOLL_BCAST}, comm).run());

@@ -89,7 +89,7 @@ TEST(Habits, AGenerousCountOfAGappedTypeLeavesTheRestAlone) {
 TEST(Habits, WaitallKeepsAFileRequestMoving) {
   std::string path = ::testing::TempDir() + "openhcoll-habits-" + std::to_string(getppid());
   path.resize(4096);
-  PMPI_Bcast(path.data(), static_cast<int>(path.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
+  OF_HOST(PMPI_Bcast)(path.data(), static_cast<int>(path.size()), MPI_CHAR, 0, MPI_COMM_WORLD);
   MPI_File file = MPI_FILE_NULL;
   MPI_File_open(MPI_COMM_WORLD, path.c_str(),
                 MPI_MODE_CREATE | MPI_MODE_RDWR | MPI_MODE_DELETE_ON_CLOSE, MPI_INFO_NULL, &file);
@@ -110,7 +110,7 @@ TEST(Habits, FunctionsThatCanBeFoundCanBeCalled) {
   int value = world_rank();
   using LargeBcast = int(void*, MPI_Count, MPI_Datatype, int, MPI_Comm);
   const auto large = reinterpret_cast<LargeBcast*>(dlsym(RTLD_DEFAULT, "MPI_Bcast_c"));
-  EXPECT_EQ(large != nullptr, dlsym(RTLD_DEFAULT, "PMPI_Bcast_c") != nullptr);
+  EXPECT_EQ(large != nullptr, function_of_host("PMPI_Bcast_c") != nullptr);
 
   using BcastInit = int(void*, int, MPI_Datatype, int, MPI_Comm, MPI_Info, MPI_Request*);
   for (const char* name : {"MPI_Bcast_init", "MPIX_Bcast_init"}) {

@@ -194,7 +194,7 @@ TEST(FloatingPoint, SumsHaveTheSameBitsOnEveryRankEveryTime) {
       digest = Random(digest + std::bit_cast<std::uint64_t>(sum)).next();
   }
   std::uint64_t digest_of_rank_0 = digest;
-  PMPI_Bcast(&digest_of_rank_0, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
+  OF_HOST(PMPI_Bcast)(&digest_of_rank_0, 1, MPI_UINT64_T, 0, MPI_COMM_WORLD);
   EXPECT_EQ(digest, digest_of_rank_0);
   if (world_rank() == 0) std::printf("digest %s\n", std::to_string(digest).c_str());
 }

@@ -10,7 +10,7 @@
 
 namespace openhcoll::bench {
 
-/// Ours is MPI_X, which the preloaded runtime takes. The host's is PMPI_X.
+/// Ours is MPI_X, which the preloaded runtime takes. The host's is the MPI library's own.
 enum class Side { ours, host };
 
 struct CallArguments {

@@ -121,7 +121,7 @@ class Measurement {
   }
 
   const char* describe(Side side) const {
-    if (side == Side::host) return "the host's side (PMPI_)";
+    if (side == Side::host) return "the host's side";
     return batch_was_handled() ? "our side (MPI_)" : "our side (MPI_, left to the host)";
   }
 

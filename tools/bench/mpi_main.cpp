@@ -16,18 +16,20 @@
 #include <mpi-ext.h>
 #endif
 
+/// The function of the current side.
+#define EITHER(name) pick(name, OF_HOST(P##name))
+
 #if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define PERSISTENT(Name) pick(MPI_##Name##_init, PMPI_##Name##_init)
+#define PERSISTENT(Name) EITHER(MPI_##Name##_init)
 #elif defined(OMPI_HAVE_MPI_EXT_PCOLLREQ)
-#define PERSISTENT(Name) pick(MPIX_##Name##_init, PMPIX_##Name##_init)
+#define PERSISTENT(Name) EITHER(MPIX_##Name##_init)
 #else
 #define PERSISTENT(Name) nullptr
 #define NO_PERSISTENT_COLLECTIVES
 #endif
 
 /// A collective's blocking, nonblocking and persistent functions, on the current side.
-#define FORMS(Name, name) \
-  pick(MPI_##Name, PMPI_##Name), pick(MPI_I##name, PMPI_I##name), PERSISTENT(Name)
+#define FORMS(Name, name) EITHER(MPI_##Name), EITHER(MPI_I##name), PERSISTENT(Name)
 
 namespace openhcoll::bench {
 namespace {
@@ -61,7 +63,7 @@ std::string mpi_name() {
 bool too_few_cores(MPI_Comm machine, int ranks) {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) != 0) std::memset(&cores, 0xff, sizeof cores);
-  PMPI_Allreduce(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, machine);
+  OF_HOST(PMPI_Allreduce)(MPI_IN_PLACE, &cores, sizeof cores, MPI_BYTE, MPI_BOR, machine);
   return CPU_COUNT(&cores) < ranks;
 }
 
@@ -72,12 +74,12 @@ JobFacts find_facts() {
 
   MPI_Comm machine = MPI_COMM_NULL;
   int rank_in_machine = 0;
-  PMPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  OF_HOST(PMPI_Comm_split_type)(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   PMPI_Comm_rank(machine, &rank_in_machine);
   PMPI_Comm_size(machine, &facts.ranks_on_my_machine);
   std::array<int, 2> sums{rank_in_machine == 0, too_few_cores(machine, facts.ranks_on_my_machine)};
   PMPI_Comm_free(&machine);
-  PMPI_Allreduce(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  OF_HOST(PMPI_Allreduce)(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
   facts.machines = sums[0];
   facts.ranks_share_cores = sums[1] != 0;
 
@@ -97,7 +99,8 @@ class MpiJob final : public Job {
 
   double largest(double value) override {
     MPI_Request request = MPI_REQUEST_NULL;
-    PMPI_Iallreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD, &request);
+    OF_HOST(PMPI_Iallreduce)(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD,
+                             &request);
     // Some MPIs spin as they wait, which would take the core from a rank that is being timed.
     for (int done = 0; done == 0;) {
       PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
@@ -125,13 +128,13 @@ class MpiJob final : public Job {
   void run() override {
     if (collective_.form != OPENHCOLL_PERSISTENT) return issue_all();
     for (MPI_Request& request : persistent_) {
-      pick(MPI_Start, PMPI_Start)(&request);
+      EITHER(MPI_Start)(&request);
       wait(request);
     }
   }
 
   void release() override {
-    for (MPI_Request& request : persistent_) pick(MPI_Request_free, PMPI_Request_free)(&request);
+    for (MPI_Request& request : persistent_) EITHER(MPI_Request_free)(&request);
     persistent_.clear();
   }
 
@@ -141,7 +144,7 @@ class MpiJob final : public Job {
     return side_ == Side::ours ? ours : host;
   }
 
-  void wait(MPI_Request& request) const { pick(MPI_Wait, PMPI_Wait)(&request, MPI_STATUS_IGNORE); }
+  void wait(MPI_Request& request) const { EITHER(MPI_Wait)(&request, MPI_STATUS_IGNORE); }
 
   /// Makes a call to its end or, in the persistent form, makes its request.
   void issue(auto blocking, auto nonblocking, auto persistent, auto... arguments) {

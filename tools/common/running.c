@@ -37,3 +37,9 @@ uint64_t running_handled_calls(void) {
   openhcoll_runtime* found = runtime();
   return found != NULL ? core.handled_calls(found) : 0;
 }
+
+void* function_of_host(const char* name) {
+  Dl_info mpi;
+  if (!dladdr(dlsym(RTLD_NEXT, "PMPI_Get_library_version"), &mpi)) return NULL;
+  return dlsym(dlopen(mpi.dli_fname, RTLD_LAZY | RTLD_NOLOAD), name);
+}

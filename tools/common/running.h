@@ -14,6 +14,16 @@ const char* running_adapter(void);
 const char* running_hierarchy(void);
 uint64_t running_handled_calls(void);
 
+/* The MPI library's own function, or null. The shim takes calls by their PMPI_ names too. */
+void* function_of_host(const char* name);
+/* For one that mpi.h declares, in C++: `OF_HOST(PMPI_Bcast)(buffer, ...)`. */
+#define OF_HOST(function)                                                     \
+  [] {                                                                        \
+    static const auto found =                                                 \
+        reinterpret_cast<decltype(&(function))>(function_of_host(#function)); \
+    return found;                                                             \
+  }()
+
 #ifdef __cplusplus
 }
 #endif

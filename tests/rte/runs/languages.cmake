@@ -4,24 +4,43 @@ execute_process(COMMAND ${fortran} --version RESULT_VARIABLE missing OUTPUT_QUIE
 if(missing)
   message(STATUS "No Fortran compiler for ${family}: leaving out its Fortran tests")
 else()
-  set(source ${CMAKE_CURRENT_SOURCE_DIR}/programs/sums.f90)
-  set(program ${CMAKE_CURRENT_BINARY_DIR}/sums_${family})
-  add_custom_command(OUTPUT ${program} COMMAND ${fortran} -o ${program} ${source} DEPENDS ${source})
-  add_custom_target(fortran_sums_${family} ALL DEPENDS ${program})
-  foreach(module mpi f08)
-    set(expected OUTPUT_ONCE "PMPI_ name.*runs without OpenHcoll")
-    if(family STREQUAL "mpich" AND module STREQUAL "mpi")
-      set(expected STATISTICS "collectives.allreduce.handled > 0" NO_OUTPUT ".+")
-    endif()
-    openhcoll_add_mpi_run(fortran_${module} FAMILY ${family} RANKS 2 TIMEOUT 60
-                          COMMAND ${program} ${module} ${expected})
-  endforeach()
-  if(family STREQUAL "mpich")
-    # Rank 0 is hooked and rank 1 is not.
-    openhcoll_add_mpi_run(fortran_mixed FAMILY ${family} RANKS 2 TIMEOUT 60
-      COMMAND sh -c "exec ${program} $(test $PMI_RANK = 0 && echo mpi || echo f08)"
-      OUTPUT_ONCE "rank 1: .*runs without OpenHcoll")
+  set(folder ${CMAKE_CURRENT_BINARY_DIR}/fortran_${family})
+  set(sources ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+  file(MAKE_DIRECTORY ${folder})
+  # mpif.h declares no interfaces. Open MPI 4 has its persistent collectives in an extension.
+  set(flags -cpp -ffree-line-length-none -fallow-argument-mismatch -w)
+  set(checks "")
+  execute_process(COMMAND ${CMAKE_NM} -D ${OPENHCOLL_MPI_LIBRARY_${family}} OUTPUT_VARIABLE symbols)
+  if(symbols MATCHES " PMPI_Alltoallw_init")
+    list(APPEND flags -DWITH_PERSISTENT)
+    list(APPEND checks "collectives.alltoallw_init.handled == 9")
   endif()
+  if(family STREQUAL "mpich")
+    list(APPEND flags -DWITH_NONBLOCKING_SECTIONS)
+  endif()
+  set(steps "")
+  foreach(binding header mpi f08)
+    list(APPEND steps COMMAND ${fortran} ${flags} -DBINDING_${binding} -DTHROUGH=through_${binding}
+                              -c ${sources}/through_binding.f90 -o ${binding}.o)
+  endforeach()
+  add_custom_command(OUTPUT ${folder}/bindings ${steps}
+    COMMAND ${fortran} ${flags} ${sources}/bindings.f90 header.o mpi.o f08.o -o bindings
+    DEPENDS ${sources}/bindings.f90 ${sources}/through_binding.f90 WORKING_DIRECTORY ${folder})
+  add_custom_target(fortran_${family} ALL DEPENDS ${folder}/bindings)
+
+  foreach(collective iallreduce ialltoallw barrier reduce)
+    list(APPEND checks "collectives.${collective}.handled == 3")
+  endforeach()
+  list(APPEND checks "collectives.allreduce.handled == 15" "collectives.bcast.handled == 1"
+    "collectives.allgather.handled > 2" "collectives.ibcast.handled > 2" "collectives.iscan.handled == 1"
+    "collectives.*.fallback == 0" "collectives.*.warmup == 0")
+  # Each rank starts MPI through another binding.
+  foreach(adapter IN LISTS adapters_${family})
+    openhcoll_add_mpi_run(fortran_${adapter} FAMILY ${family} ADAPTER ${adapter} RANKS 3 TIMEOUT 60
+      COMMAND sh -c "set f08 mpi header && shift $PMI_RANK$OMPI_COMM_WORLD_RANK && exec ${folder}/bindings $1"
+      ENVIRONMENT HCOLL_VIRTUAL_NODES=2
+      STATISTICS ${checks} NO_OUTPUT ".+")
+  endforeach()
 endif()
 
 set(python /usr/bin/python3)

@@ -170,7 +170,7 @@ std::string Call::run_on_host() {
   blocking.form = OPENHCOLL_BLOCKING;
   const std::uint64_t before = handled_calls();
   if (invoke(Entry::host, blocking, nullptr) != MPI_SUCCESS) noted_ += "the host failed; ";
-  if (handled_calls() != before) noted_ += "the PMPI_ call did not reach the host; ";
+  if (handled_calls() != before) noted_ += "the call did not reach the host; ";
   return mistakes();
 }
 

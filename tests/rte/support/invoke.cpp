@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "tools/common/running.h"
+
 #if MPI_VERSION < 4
 #include <mpi-ext.h>
 #endif
@@ -9,7 +11,7 @@
 namespace openhcoll::testing {
 namespace {
 
-#define EITHER(name) (entry == Entry::host ? &P##name : &(name))
+#define EITHER(name) (entry == Entry::host ? OF_HOST(P##name) : &(name))
 #if MPI_VERSION >= 4
 #define SIZED(name) std::get<Large>(std::pair{EITHER(name), EITHER(name##_c)})
 #define PERSISTENT(pick, name) pick(MPI_##name##_init)

@@ -35,7 +35,7 @@ struct Arguments {
 
 enum class Entry {
   hooked,  // MPI_X
-  host,    // PMPI_X
+  host,    // the MPI library's own
 };
 
 int invoke(Entry entry, const Arguments& arguments, MPI_Request* request);

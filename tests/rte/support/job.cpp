@@ -53,7 +53,7 @@ void start_job(bool thread_multiple) {
 
 void end_job() {
   if (flags_made > 0) {
-    PMPI_Barrier(MPI_COMM_WORLD);
+    OF_HOST(PMPI_Barrier)(MPI_COMM_WORLD);
     if (rank_in_world == 0) std::filesystem::remove_all(flags_folder.data());
   }
   MPI_Finalize();

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "tests/rte/reference/case.hpp"
+#include "tools/common/running.h"
 
 namespace openhcoll::testing {
 

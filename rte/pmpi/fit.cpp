@@ -1,0 +1,36 @@
+// Whether this adapter was compiled for the ABI of the MPI that is loaded. Until that is known, it
+// may pass no handle to the MPI.
+#include <mpi.h>
+
+#include <array>
+
+#include "rte/preload/adapter_interface.h"
+
+namespace {
+
+/// Has the MPI write a null handle of its own, into room enough for a handle of any type.
+bool has_our_handles() {
+  std::array<MPI_Info, 4> room{};
+  return PMPI_Info_create(room.data()) == MPI_SUCCESS &&
+         PMPI_Info_free(room.data()) == MPI_SUCCESS && room == decltype(room){MPI_INFO_NULL};
+}
+
+/// MPICH and its derivatives have kept one ABI since before MPI 3.1, under several sonames.
+bool is_of_our_family() {
+#ifdef MPICH_NAME
+  std::array<int, 2> version{};
+  PMPI_Get_version(&version[0], &version[1]);
+  return version >= std::array{3, 1};
+#else
+  return false;
+#endif
+}
+
+}  // namespace
+
+openhcoll_fit openhcoll_adapter_fit(const openhcoll_shim* shim) {
+  if (!has_our_handles()) return OPENHCOLL_NO_FIT;
+  if (shim->host_is(BUILT_FOR_FILE) != 0) return OPENHCOLL_SAME_FILE;
+  if (shim->host_is(BUILT_FOR_SONAME) != 0) return OPENHCOLL_SAME_SONAME;
+  return is_of_our_family() ? OPENHCOLL_SAME_FAMILY : OPENHCOLL_NO_FIT;
+}
