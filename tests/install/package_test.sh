@@ -11,9 +11,7 @@ for needed in libucx0 libhwloc15 libnuma1 'libstdc\+\+6'; do expect_in "$depends
 expect_not_in "$depends" 'mpi|openhcoll'
 
 dpkg-deb --raw-extract "$package" root
-# It may run ldconfig, and nothing else.
-expect_not_in "$(cat root/DEBIAN/{pre,post}{inst,rm} 2> /dev/null | grep -Ev \
-  '^\s*(#.*|set -e|if \[.*|ldconfig|fi|)$' || true)" .
+expect_not_in "$(ls root/DEBIAN)" 'inst$|rm$'  # no script runs
 rm -r root/DEBIAN
 
 # No MPI, and no MPI's configure script, looks in these places.

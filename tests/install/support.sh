@@ -29,7 +29,7 @@ expect_in() {
 
 # expect_not_in TEXT REGEX
 expect_not_in() {
-  ! grep -Eq -- "$2" <<< "$1" || fail "Something matches '$2' in:" "$1"
+  [[ $(grep -Ec -- "$2" <<< "$1") == 0 ]] || fail "Something matches '$2' in:" "$1"
 }
 
 # Installs the build, moves it, and sets `tree` to where it is now.

@@ -49,5 +49,5 @@ done
 
 # An empty entry would load libraries from the working directory.
 for file in "$tree"/bin/* "$build"/bin/* "$tree"/lib/{,*/}*.so "$build"/lib/{,*/}*.so; do
-  expect_not_in "$(readelf --dynamic "$file" | grep PATH || true)" '[[:]:|:]'
+  expect_not_in "$(readelf --dynamic "$file" | grep PATH || true)" '\[:|::|:\]'
 done
