@@ -26,7 +26,6 @@ class Backoff {
     return false;
   }
 
- private:
   static void relax() {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -35,6 +34,7 @@ class Backoff {
 #endif
   }
 
+ private:
   void yield();
 
   int usual_spins_;

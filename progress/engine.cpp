@@ -9,26 +9,42 @@ namespace {
 constexpr std::uint64_t rounds_per_network_poll = 8;
 /// The host's progress can take microseconds, so it gets one turn among this many idle rounds.
 constexpr std::uint64_t rounds_per_host_turn = 32;
+/// The first step of a shorter collective takes less time than waking a thread for it.
+constexpr std::size_t shortest_block_handed_over = 32 * kib;
+
+using std::chrono::microseconds;
+using Rest = HelperThread::Rest;
+
+constexpr HelperThread::Pace stand_in_pace{.longest_nap = microseconds(1000)};
+constexpr HelperThread::Pace offload_pace{.spin = microseconds(2000),
+                                          .longest_nap = microseconds(200)};
 
 }  // namespace
 
 Engine::Engine(Transports transports, Options options)
     : backoff_(options.spins), transports_(std::move(transports)), options_(std::move(options)) {
   fegetmode(&floating_point_mode_);
-  if (options_.helper_runs_operations || transports_.network) {
-    helper_ = std::make_unique<HelperThread>([this] { return help(); });
-  }
+  if (options_.help == Help::none && !transports_.network) return;
+  const Lock until_complete(lock_);
+  helper_ = std::make_unique<HelperThread>(
+      [this] { return help(); }, options_.help == Help::offload ? offload_pace : stand_in_pace,
+      transports_.network ? transports_.network->worker().events() : -1);
+}
+
+ucx::Transport& Engine::network_for_transfer() {
+  helper_->alert(Rest::doze);
+  return *transports_.network;
 }
 
 void Engine::send(Transfer& transfer) {
-  if (peer_of(transfer.peer) < 0) return transports_.network->send(transfer);
+  if (peer_of(transfer.peer) < 0) return network_for_transfer().send(transfer);
   if (transfer.audience_size != 0) transfer.peer = -1;
   for (int& destination : transfer.destinations()) destination = peer_of(destination);
   transports_.node->send(transfer);
 }
 
 void Engine::receive(Transfer& transfer) {
-  if (peer_of(transfer.peer) < 0) return transports_.network->receive(transfer);
+  if (peer_of(transfer.peer) < 0) return network_for_transfer().receive(transfer);
   transfer.peer = peer_of(transfer.peer);
   transports_.node->receive(transfer);
 }
@@ -39,13 +55,20 @@ void Engine::run(Operation& operation, Task task, Lock& held) {
   wait(operation, held);
 }
 
-void Engine::start(Operation& operation, Task task) {
+void Engine::start(Operation& operation, Task task, Demands demands) {
   fegetmode(&floating_point_mode_);
-  operation.start(std::move(task));
-  operation.advance();
+  const bool is_helped = options_.help != Help::none && !demands.calls_host;
+  const bool hands_over = is_helped && options_.help == Help::offload &&
+                          demands.longest_block >= shortest_block_handed_over;
+  operation.calls_host = demands.calls_host;
+  operation.schedule(std::move(task));
+  if (!hands_over) operation.advance();
   if (operation.done()) return;
   started_.push(operation);
-  if (options_.helper_runs_operations) helper_->alert();
+  if (!is_helped) return;
+  started_lately_ = true;
+  if (hands_over) polled_ = false;
+  helper_->alert(hands_over ? Rest::none : Rest::nap);
 }
 
 void Engine::wait(Operation& operation, Lock& held) {
@@ -55,6 +78,7 @@ void Engine::wait(Operation& operation, Lock& held) {
     const bool moved = poll();
     if ((is_mine && operation.advance()) || moved) {
       round = idle_polls = 0;
+      lock_.give_way();
       continue;
     }
     const bool polls_network = transports_.network && transports_.network->has_transfers();
@@ -68,14 +92,18 @@ void Engine::wait(Operation& operation, Lock& held) {
 
 bool Engine::poll() {
   polled_ = true;
+  return poll_as(Thread::hosts);
+}
+
+bool Engine::poll_as(Thread thread) {
   bool moved = transports_.node && transports_.node->poll();
   if (transports_.network && (transports_.network->has_transfers() || always_polls_network_)) {
     moved |= poll_network();
   }
   for (Operation* next = started_.front(); next != nullptr;) {
-    Operation& operation = *std::exchange(next, next->next);
-    if (!operation.advance()) continue;
-    moved = true;
+    Operation& operation = *next;
+    if (thread == Thread::hosts || !operation.calls_host) moved |= operation.advance();
+    next = operation.next;  // only now: the list can change while a host's op runs
     if (operation.done()) started_.remove(operation);
   }
   return moved;
@@ -88,7 +116,10 @@ bool Engine::poll_network() {
 
 bool Engine::try_poll() {
   const Lock held(lock_, std::try_to_lock);
-  return held && (!started_.empty() || always_polls_network_) && poll();
+  if (held) return (!started_.empty() || always_polls_network_) && poll();
+  // The holder may be waiting for this core, and the host's loop may never give it up.
+  std::this_thread::yield();
+  return false;
 }
 
 /// A peer may be stuck behind a message of the host's, or behind the tail of one of ours that UCX
@@ -104,15 +135,25 @@ void Engine::attend_to_others(std::uint64_t round) {
 /// this rank's next call, which may be an hour away.
 HelperThread::Found Engine::help() try {
   using enum HelperThread::Found;
+  if (lock_.is_wanted()) return locked_out;
   const Lock held(lock_, std::try_to_lock);
-  if (!held) return nothing;
+  if (!held) return locked_out;
   fesetmode(&floating_point_mode_);
-  const bool has_operations = options_.helper_runs_operations && !started_.empty();
-  bool moved = transports_.network && !network_polled_ && poll_network();
-  if (has_operations && !polled_) moved |= poll();
-  polled_ = network_polled_ = false;
+
+  const auto may_run = [](const Operation& operation) { return !operation.calls_host; };
+  const bool has_work = options_.help != Help::none && started_.find(may_run) != nullptr;
+  const bool is_attended = std::exchange(polled_, false);
+  const bool was_in_use = network_polled_;
+  bool moved = has_work && !is_attended && poll_as(Thread::helper);
+  if (transports_.network && !network_polled_) moved |= poll_network();
+  network_polled_ = false;
+
+  const bool had_work = std::exchange(started_lately_, false);
   if (moved) return movement;
-  return has_operations ? pending_work : nothing;
+  if (has_work && !is_attended) return pending_work;
+  if (has_work || had_work) return attended_work;
+  if (!transports_.network) return nothing;
+  return !was_in_use && transports_.network->worker().arm() ? nothing : loose_ends;
 } catch (const std::exception& error) {
   options_.give_up(error.what());
   return HelperThread::Found::nothing;

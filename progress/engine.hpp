@@ -29,15 +29,37 @@ struct Transports {
 /// through its progress hook, or the helper thread. One lock guards everything in it.
 class Engine final : public Fabric, Pinned {
  public:
+  /// What the helper thread does about started operations.
+  enum class Help {
+    none,      // the host's progress hook drives them
+    stand_in,  // for a host without one: it polls often enough that nothing hangs
+    offload,   // it runs them at full speed
+  };
   struct Options {
     int spins = 0;
-    /// The host has no progress hook, so started operations need the helper thread.
-    bool helper_runs_operations = false;
+    Help help = Help::none;
     std::function<void()> drive_host;
     /// For a failure on the helper thread. It does not return, or enter the host.
     std::function<void(const std::string&)> give_up;
   };
   using Lock = std::unique_lock<SpinLock>;
+
+  /// What decides on which thread a started operation runs.
+  struct Demands {
+    std::size_t longest_block = 0;
+    bool calls_host = false;
+  };
+
+  /// Lets go of the lock for a while, in the middle of a task. Other threads may then complete the
+  /// operation's transfers, but they leave its task alone.
+  class Unlocked : Pinned {
+   public:
+    explicit Unlocked(Engine& engine) : lock_(engine.lock_) { lock_.unlock(); }
+    ~Unlocked() { lock_.lock(); }
+
+   private:
+    SpinLock& lock_;
+  };
 
   Engine(Transports transports, Options options);
 
@@ -52,7 +74,7 @@ class Engine final : public Fabric, Pinned {
   /// Runs a task that only this thread may run, to its end.
   void run(Operation& operation, Task task, Lock& held);
   /// Starts a task that any poll may continue.
-  void start(Operation& operation, Task task);
+  void start(Operation& operation, Task task, Demands demands);
   void wait(Operation& operation, Lock& held);
   /// Says whether anything happened.
   bool poll();
@@ -72,11 +94,17 @@ class Engine final : public Fabric, Pinned {
   void keep_polling_network();
   void disconnect();
 
+  /// Only if there is a helper thread. Returns 0, or the system's error number.
+  int bind_helper(std::span<const int> cpus) { return helper_->bind(cpus); }
+
   shm::Transport* node_transport() const { return transports_.node.get(); }
   int peer_of(int process) const { return transports_.peer_of_process[process]; }
 
  private:
+  enum class Thread { hosts, helper };
+  bool poll_as(Thread thread);
   bool poll_network();
+  ucx::Transport& network_for_transfer();
   void attend_to_others(std::uint64_t round);
   HelperThread::Found help();
 
@@ -89,6 +117,7 @@ class Engine final : public Fabric, Pinned {
   // Since the helper's last turn. It leaves alone what another thread is attending to.
   bool polled_ = false;
   bool network_polled_ = false;
+  bool started_lately_ = false;
   femode_t floating_point_mode_{};        // the caller's, so that the helper rounds as it would
   std::unique_ptr<HelperThread> helper_;  // last, so that it stops first
 };

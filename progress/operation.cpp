@@ -5,12 +5,20 @@
 namespace openhcoll {
 
 void Operation::start(Task task) {
+  schedule(std::move(task));
+  run_ready();
+}
+
+void Operation::schedule(Task task) {
   truncated_ = false;
   task_ = std::move(task);
-  task_.start();
+  unbegun_ = true;
+  done_.store(false, std::memory_order_relaxed);
 }
 
 bool Operation::run_ready() {
+  running_ = true;
+  if (std::exchange(unbegun_, false)) task_.start();
   while (true) {
     if (Transfer* transfer = to_combine_.pop()) {
       transfer->combine.apply(transfer->data.data(), transfer->landing.data(), 0, transfer->moved);
@@ -18,9 +26,12 @@ bool Operation::run_ready() {
     } else if (const Pending* pending = ready_.pop()) {
       pending->waiter_.resume();
     } else {
-      return true;
+      break;
     }
   }
+  running_ = false;
+  done_.store(task_.done(), std::memory_order_release);
+  return true;
 }
 
 void Operation::take_completed(Transfer& transfer) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <coroutine>
 
 #include "base/pinned.hpp"
@@ -63,11 +64,17 @@ class Operation : Pinned {
 
   /// Runs `task` until it first waits. A finished operation can be started again.
   void start(Task task);
+  /// The same, but leaves the first step to `advance`.
+  void schedule(Task task);
 
-  /// Runs whatever has become ready, and says whether there was anything.
-  bool advance() { return (!ready_.empty() || !to_combine_.empty()) && run_ready(); }
+  /// Runs whatever has become ready, and says whether there was anything. It does nothing while
+  /// the task is in the middle of a step, which a host's op can interrupt.
+  bool advance() {
+    return (unbegun_ || !ready_.empty() || !to_combine_.empty()) && !running_ && run_ready();
+  }
 
-  bool done() const { return task_.done(); }
+  /// Any thread may ask, without the engine's lock.
+  bool done() const { return done_.load(std::memory_order_acquire); }
   bool truncated() const { return truncated_; }
 
   Fabric& fabric() const { return *fabric_; }
@@ -81,7 +88,9 @@ class Operation : Pinned {
   void take_completed(Transfer& transfer);
   void note_truncation() { truncated_ = true; }
 
-  Operation* next = nullptr;  // for the engine's queue
+  // For the engine.
+  Operation* next = nullptr;
+  bool calls_host = false;
 
  private:
   bool run_ready();
@@ -93,6 +102,9 @@ class Operation : Pinned {
   Queue<Transfer> to_combine_;
   Queue<Pending> ready_;
   bool truncated_ = false;
+  bool unbegun_ = false;
+  bool running_ = false;
+  std::atomic<bool> done_{true};
 };
 
 }  // namespace openhcoll

@@ -1,23 +1,34 @@
 #pragma once
 
-#include <sched.h>
-
 #include <atomic>
 
 namespace openhcoll {
 
-/// Cheaper than a mutex when nobody contends, and its holder may call `try_lock`, as happens when
-/// the host's progress hook runs inside one of our callbacks.
+/// Cheaper than a mutex when nobody contends: letting go is a plain store. Nobody may hold it while
+/// waiting for a peer, or while inside the host or the program.
 class SpinLock {
  public:
   bool try_lock() { return !held_.exchange(true, std::memory_order_acquire); }
   void lock() {
-    while (!try_lock()) sched_yield();
+    if (!try_lock()) wait_for_turn();
   }
   void unlock() { held_.store(false, std::memory_order_release); }
 
+  /// Whether a thread waits in `lock`.
+  bool is_wanted() const { return waiters_.load(std::memory_order_relaxed) != 0; }
+
+  /// For a holder that would otherwise keep it for long: lets a waiter in first.
+  void give_way() {
+    if (is_wanted()) step_aside();
+  }
+
  private:
+  bool is_held() const { return held_.load(std::memory_order_relaxed); }
+  void wait_for_turn();
+  void step_aside();
+
   std::atomic<bool> held_{false};
+  std::atomic<int> waiters_{0};
 };
 
 }  // namespace openhcoll

@@ -1,8 +1,9 @@
+add_subdirectory(device)
 add_subdirectory(selection)
 add_subdirectory(settings)
 target_sources(openhcoll_core PRIVATE
   agreement.cpp arguments.cpp claim.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
-  request.cpp runtime.cpp shortcut.cpp staging.cpp statistics.cpp windows.cpp wire_up.cpp)
+  offload.cpp request.cpp runtime.cpp shortcut.cpp staging.cpp statistics.cpp windows.cpp wire_up.cpp)
 target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
 openhcoll_optimise(openhcoll_core -O1
   runtime/agreement.cpp runtime/statistics.cpp runtime/wire_up.cpp runtime/selection/*.cpp
@@ -17,4 +18,5 @@ target_link_options(openhcoll PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map LINKER:--gc-sections)
 set_target_properties(openhcoll PROPERTIES
   VERSION ${PROJECT_VERSION} SOVERSION 0 LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/openhcoll.map)
+add_dependencies(openhcoll openhcoll-marker)
 openhcoll_place(openhcoll lib EXPORT openhcoll)

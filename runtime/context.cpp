@@ -25,6 +25,8 @@ std::unique_ptr<Context> Context::duplicate(void* handle) {
 openhcoll_status Context::run_the_long_way(const openhcoll_collective& collective) {
   if (!admit(collective, OPENHCOLL_BLOCKING)) return OPENHCOLL_DECLINED;
   const std::size_t bytes = selection_bytes(collective, size_, rank_);
+  const bool may_go_direct = group_->direct && bytes <= node::Direct::longest_message &&
+                             !uses_device_memory(collective, size_, rank_);
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
@@ -33,6 +35,9 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
     group_->plans.open_shortcut(collective.kind);
     shortcuts_ = &group_->plans.shortcuts();
     direct_ = &*group_->direct;
+  }
+  if (const auto outcome = may_go_direct ? run_guarded(collective, held) : std::nullopt) {
+    return *outcome;
   }
   held.unlock();
 
@@ -45,6 +50,21 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
     if (run_part(window) != OPENHCOLL_OK) outcome = OPENHCOLL_TRUNCATED;
   });
   return outcome;
+}
+
+/// The direct path for a process that has threads or a GPU. If it runs, it lets go of the lock.
+std::optional<openhcoll_status> Context::run_guarded(const openhcoll_collective& collective,
+                                                     Engine::Lock& held) {
+  const PlanBook::Shortcut& open = (*shortcuts_)[collective.kind];
+  if (open.route == nullptr || runtime_.active_requests != 0) return std::nullopt;
+  direct_->run_under(&held);
+  const bool ran = open.route(*direct_, upcoming_tag_, collective, open.byte_limit);
+  direct_->run_under(nullptr);
+  if (!ran) return std::nullopt;
+  const bool truncated = direct_->take_truncation();
+  held.unlock();
+  take_tag();
+  return truncated ? OPENHCOLL_TRUNCATED : OPENHCOLL_OK;
 }
 
 std::unique_ptr<Request> Context::make_request(const openhcoll_collective& collective, Form form) {
@@ -71,6 +91,7 @@ bool Context::admit(const openhcoll_collective& collective, Form form) {
     return false;
   }
   identify();
+  runtime_.look_for_gpu_driver();
   return true;
 }
 

@@ -33,9 +33,9 @@ class Context : Pinned {
   std::unique_ptr<Context> duplicate(void* handle);
 
   openhcoll_status run(const openhcoll_collective& collective) {
-    if (static_cast<unsigned>(collective.kind) < kind_count) {
+    if (static_cast<unsigned>(collective.kind) < kind_count && runtime_.needs_no_guard()) {
       const PlanBook::Shortcut& open = (*shortcuts_)[collective.kind];
-      if (open.route != nullptr && runtime_.active_requests == 0 &&
+      if (open.route != nullptr &&
           open.route(*direct_, upcoming_tag_, collective, open.byte_limit)) {
         ++*open.calls;
         take_tag();
@@ -59,6 +59,8 @@ class Context : Pinned {
   }
 
   openhcoll_status run_the_long_way(const openhcoll_collective& collective);
+  std::optional<openhcoll_status> run_guarded(const openhcoll_collective& collective,
+                                              Engine::Lock& held);
   bool admit(const openhcoll_collective& collective, Form form);
   const char* reason_to_decline(const openhcoll_collective& collective, Form form);
   bool can_be_served();

@@ -4,9 +4,11 @@
 #include <openhcoll/openhcoll.h>
 
 #include <cstdint>
+#include <optional>
 
 #include "base/bytes.hpp"
 #include "kernels/reduce.hpp"
+#include "runtime/device/cuda_driver.hpp"
 
 namespace openhcoll {
 
@@ -49,6 +51,10 @@ struct Elements {
   bool contiguous() const { return bytes() == 0 || is_contiguous(type, count); }
   std::byte* first_byte() const { return displaced(address, type.data_offset); }
 
+  /// Whether they lie on a GPU, where this processor must not touch them.
+  bool on_device() const { return cuda::Driver::loaded() != nullptr && owner().has_value(); }
+  bool usable_in_place() const { return contiguous() && !on_device(); }
+
   Elements part(std::int64_t first, std::int64_t length) const {
     return {displaced(address, first * type.extent), length, type};
   }
@@ -56,6 +62,9 @@ struct Elements {
   void pack(const Host& host, std::byte* packed) const;
   /// `packed` may overlap contiguous elements.
   void unpack(const Host& host, const std::byte* packed) const;
+
+ private:
+  std::optional<cuda::Owner> owner() const;
 };
 
 }  // namespace openhcoll

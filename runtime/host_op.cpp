@@ -35,8 +35,9 @@ class LaidOut {
 
 }  // namespace
 
-UserOp::UserOp(const Host& host, const openhcoll_collective& collective)
+UserOp::UserOp(const Host& host, Engine& engine, const openhcoll_collective& collective)
     : host_(host),
+      engine_(engine),
       type_(*collective.receive.type),
       op_(collective.host_op),
       reduction_{.host_op = this,
@@ -46,6 +47,7 @@ UserOp::UserOp(const Host& host, const openhcoll_collective& collective)
 void UserOp::apply(std::byte* out, const std::byte* left, const std::byte* right,
                    std::size_t bytes) const {
   if (bytes == 0) return;
+  const Engine::Unlocked unlocked(engine_);
   if (is_contiguous(type_, 2)) return apply_to_contiguous(out, left, right, bytes);
 
   const auto count = static_cast<std::int64_t>(bytes) / type_.size;

@@ -2,6 +2,7 @@
 
 #include "base/pinned.hpp"
 #include "kernels/reduction.hpp"
+#include "progress/engine.hpp"
 #include "runtime/datatype.hpp"
 #include "runtime/host.hpp"
 
@@ -9,9 +10,12 @@ namespace openhcoll {
 
 /// A user's op. The algorithms hold packed elements and name three buffers; the op expects its
 /// type's own layout and overwrites its right operand.
+///
+/// It runs without the engine's lock: the op may wait for a lock of the program's or the host's,
+/// whose holder may be about to call a collective.
 class UserOp final : public HostOp, Pinned {
  public:
-  UserOp(const Host& host, const openhcoll_collective& collective);
+  UserOp(const Host& host, Engine& engine, const openhcoll_collective& collective);
 
   const Reduction& reduction() const { return reduction_; }
 
@@ -25,6 +29,7 @@ class UserOp final : public HostOp, Pinned {
                            std::int64_t count) const;
 
   const Host& host_;
+  Engine& engine_;
   openhcoll_datatype type_;
   void* op_;
   Reduction reduction_;

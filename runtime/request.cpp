@@ -19,7 +19,8 @@ Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
     : runtime_(runtime),
       group_(std::move(group)),
       choice_(choice),
-      staging_(runtime.host(), collective, group_->layout.size(), group_->layout.rank()),
+      staging_(runtime.host(), runtime.engine(), collective, group_->layout.size(),
+               group_->layout.rank()),
       operation_(runtime.engine(), tag),
       form_(form),
       moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())) {
@@ -46,38 +47,43 @@ void Request::start() {
   const Engine::Lock held = runtime_.engine().lock();
   ++choice_.counter->calls[form_];
   ++runtime_.active_requests;
-  active_ = true;
-  runtime_.engine().start(operation_, task());
+  unclaimed_ = true;
+  active_.store(true, std::memory_order_relaxed);
+  runtime_.engine().start(operation_, task(), staging_.demands());
 }
 
 openhcoll_status Request::peek() {
-  if (!active_) return outcome_;
+  if (!active()) return outcome_;
+  if (!operation_.done()) return OPENHCOLL_IN_PROGRESS;
   Engine::Lock held = runtime_.engine().lock();
   return conclude_if_done(held);
 }
 
 openhcoll_status Request::test() {
-  if (!active_) return outcome_;
-  Engine::Lock held = runtime_.engine().lock();
-  runtime_.engine().poll();
-  const openhcoll_status status = conclude_if_done(held);
+  if (!operation_.done()) runtime_.engine().try_poll();
+  const openhcoll_status status = peek();
   if (status == OPENHCOLL_IN_PROGRESS) runtime_.engine().drive_host();
   return status;
 }
 
 openhcoll_status Request::wait() {
-  if (!active_) return outcome_;
+  if (!active()) return outcome_;
   Engine::Lock held = runtime_.engine().lock();
   runtime_.engine().wait(operation_, held);
-  return conclude_if_done(held);
+  conclude_if_done(held);
+  while (active()) std::this_thread::yield();  // another thread is unpacking
+  return outcome_;
 }
 
 /// Lets go of the lock.
 openhcoll_status Request::conclude_if_done(Engine::Lock& held) {
-  active_ = !operation_.done();
-  if (!active_) --runtime_.active_requests;
+  const bool is_mine = operation_.done() && std::exchange(unclaimed_, false);
+  if (is_mine) --runtime_.active_requests;
   held.unlock();
-  return active_ ? OPENHCOLL_IN_PROGRESS : conclude();
+  if (!is_mine) return active() ? OPENHCOLL_IN_PROGRESS : outcome_;
+  const openhcoll_status outcome = conclude();
+  active_.store(false, std::memory_order_release);
+  return outcome;
 }
 
 openhcoll_status Request::conclude() {

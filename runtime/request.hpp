@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 
 #include "progress/operation.hpp"
@@ -18,13 +19,13 @@ class Request : public Pooled, Pinned {
           const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form);
 
   Runtime& runtime() const { return runtime_; }
-  bool active() const { return active_; }
+  bool active() const { return active_.load(std::memory_order_acquire); }
   Form form() const { return form_; }
 
   /// To the end, on this thread alone.
   openhcoll_status run();
 
-  /// In the background.
+  /// In the background. Several threads may ask for the outcome at once.
   void start();
   openhcoll_status peek();
   openhcoll_status test();
@@ -42,7 +43,8 @@ class Request : public Pooled, Pinned {
   Operation operation_;
   Form form_;
   bool moves_nothing_;
-  bool active_ = false;
+  std::atomic<bool> active_{false};  // until the result is in the buffer
+  bool unclaimed_ = false;           // no thread has begun to put it there
   openhcoll_status outcome_ = OPENHCOLL_OK;
 };
 

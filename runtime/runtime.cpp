@@ -9,6 +9,7 @@
 #include "hierarchy/job_map.hpp"
 #include "kernels/instruction_set.hpp"
 #include "runtime/context.hpp"
+#include "runtime/offload.hpp"
 #include "runtime/wire_up.hpp"
 
 namespace openhcoll {
@@ -56,9 +57,10 @@ Runtime::Runtime(Host host, const Agreement& agreement)
       std::move(wiring.transports),
       Engine::Options{
           .spins = conditions_.shared_cores ? 0 : settings_.spins_before_yield,
-          .helper_runs_operations = host_.table().drives_runtime == 0,
+          .help = help_needed(host_, settings_),
           .drive_host = [this] { host_.progress(); },
           .give_up = [this](const std::string& why) { host_.give_up(why, Host::Thread::ours); }});
+  bind_progress_thread(*engine_, host_, settings_, places_);
 
   const Tag identity = Tag{agreement.job, 0}.descendant();
   world_ = &adopt(
@@ -146,7 +148,7 @@ std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank)
       {shape.ranks, shape.nodes, shape.most_per_node, shape.on_my_node, shape.consecutive},
       settings_.rules, conditions_, shape, statistics_, announce);
   auto group = std::make_shared<Group>(std::move(layout), book.first->second);
-  if (shares_memory && shape.ranks > 1 && host_.table().concurrent == 0) {
+  if (shares_memory && shape.ranks > 1) {
     group->direct.emplace(*engine_, group->layout);
   }
   return group;

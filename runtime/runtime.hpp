@@ -9,6 +9,7 @@
 
 #include "progress/engine.hpp"
 #include "runtime/agreement.hpp"
+#include "runtime/device/driver_watch.hpp"
 #include "runtime/group.hpp"
 #include "runtime/host.hpp"
 #include "runtime/statistics.hpp"
@@ -47,11 +48,16 @@ class Runtime : Pinned {
   /// While a request is active, its transfers may be anywhere, so there is no direct path.
   int active_requests = 0;
 
+  /// No other thread is inside, no request is active, and no buffer can be on a GPU.
+  bool needs_no_guard() const { return gpu_driver_.is_surely_absent() && active_requests == 0; }
+  void look_for_gpu_driver() { gpu_driver_.look(); }
+
  private:
   void report() const;
   void barrier(Group& group, Tag tag);
 
   Host host_;
+  cuda::DriverWatch gpu_driver_{host_.table().concurrent != 0};
   Settings settings_;
   std::vector<Place> places_;
   Conditions conditions_;

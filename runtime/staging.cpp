@@ -36,13 +36,37 @@ Traits traits_of(const openhcoll_collective& collective) {
           .in_place = family == Family::alltoall && collective.in_place != 0};
 }
 
-Staging::Staging(const Host& host, const openhcoll_collective& collective, int ranks, int rank)
+bool uses_device_memory(const openhcoll_collective& collective, int ranks, int rank) {
+  if (cuda::Driver::loaded() == nullptr) return false;
+  const Kind kind = collective.kind;
+  const openhcoll_buffer& receive = collective.receive;
+  if (reduces(family_of(kind))) {
+    const auto begins_on_device = [&](void* address) {
+      return Elements{static_cast<std::byte*>(address), 1, *receive.type}.on_device();
+    };
+    return begins_on_device(receive.address) ||
+           (collective.in_place == 0 && begins_on_device(collective.send.address));
+  }
+  const auto on_device = [&](const openhcoll_buffer& side, bool has_blocks) {
+    if (!has_blocks || !has_counts(kind)) return Elements::of(side).on_device();
+    for (int peer = 0; peer < ranks; ++peer) {
+      if (block_of(side, kind, peer).on_device()) return true;
+    }
+    return false;
+  };
+  const Sides sides = sides_of(collective, rank);
+  return (sides.send && on_device(collective.send, sides.send_blocks)) ||
+         (sides.receive && on_device(receive, sides.receive_blocks));
+}
+
+Staging::Staging(const Host& host, Engine& engine, const openhcoll_collective& collective,
+                 int ranks, int rank)
     : host_(host), kind_(collective.kind), ranks_(ranks), rank_(rank) {
   const Family family = family_of(kind_);
   if (has_root(family)) call_.root = collective.root;
   if (reduces(family)) {
     call_.reduction = collective.op >= OPENHCOLL_HOST_OP_COMMUTATIVE
-                          ? &user_op_.emplace(host, collective).reduction()
+                          ? &user_op_.emplace(host, engine, collective).reduction()
                           : builtin_reduction(collective.op, *collective.receive.type);
   }
   switch (family) {
@@ -63,8 +87,14 @@ Staging::Staging(const Host& host, const openhcoll_collective& collective, int r
   }
 }
 
+Engine::Demands Staging::demands() const {
+  return {.longest_block = std::max({call_.bytes, call_.send_blocks.largest(ranks_),
+                                     call_.receive_blocks.largest(ranks_)}),
+          .calls_host = user_op_.has_value()};
+}
+
 std::byte* Staging::bytes_for(const Elements& elements, Use use) {
-  if (elements.contiguous()) return elements.first_byte();
+  if (elements.usable_in_place()) return elements.first_byte();
   return stage(elements, use, new_scratch(elements.bytes()));
 }
 
@@ -83,7 +113,7 @@ Staging::Side Staging::blocks_for(const openhcoll_buffer& buffer, Use use, Use u
   if (!has_counts(kind_)) {
     const Elements all = Elements::of(buffer).part(0, ranks_ * buffer.count);
     std::byte* base = bytes_for(all, use);
-    if (!all.contiguous() && use_of_own != use) {
+    if (use_of_own != use && base != all.first_byte()) {
       stage(block_of(buffer, kind_, rank_), Use::read, base + rank_ * bytes_of(buffer));
     }
     return {base, Blocks::equal(bytes_of(buffer))};
@@ -123,9 +153,12 @@ void Staging::stage_reduction(const openhcoll_collective& collective) {
   if (kind_ == OPENHCOLL_REDUCE && rank_ != call_.root) return;
   if (call_.exclusive && rank_ == 0) {
     call_.receive = input_bytes;  // never written, and the user's buffer may be null
+  } else if (result.usable_in_place()) {
+    call_.receive = result.first_byte();
   } else {
+    const bool input_is_staged = input_bytes != input.first_byte();
     call_.receive =
-        result.contiguous() ? result.first_byte() : stage(result, Use::written, input_bytes);
+        stage(result, Use::written, input_is_staged ? input_bytes : new_scratch(result.bytes()));
   }
 }
 
@@ -152,9 +185,9 @@ void Staging::stage_reduce_scatter(const openhcoll_collective& collective) {
   call_.send = input_bytes;
   call_.bytes = result.bytes();
   // In place, the result forms in this rank's own block and then moves to the front.
-  call_.receive = collective.in_place != 0 || !input.contiguous()
+  call_.receive = collective.in_place != 0 || input_bytes != input.first_byte()
                       ? stage(result, Use::written, call_.send_blocks[rank_].in(input_bytes).data())
-                      : result.first_byte();
+                      : bytes_for(result, Use::written);
 }
 
 void Staging::stage_gather(const openhcoll_collective& collective) {

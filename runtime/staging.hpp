@@ -17,13 +17,19 @@ std::size_t selection_bytes(const openhcoll_collective& collective, int ranks, i
 
 Traits traits_of(const openhcoll_collective& collective);
 
-/// Turns a checked collective into a Call on plain bytes. Contiguous data is used where it lies and
-/// the rest is packed, which is each rank's own affair: its peers see the same bytes either way.
+/// Whether any of a checked collective's data lies on a GPU.
+bool uses_device_memory(const openhcoll_collective& collective, int ranks, int rank);
+
+/// Turns a checked collective into a Call on plain bytes. Contiguous data in host memory is used
+/// where it lies and the rest is packed, which is each rank's own affair: its peers see the same
+/// bytes either way.
 class Staging : Pinned {
  public:
-  Staging(const Host& host, const openhcoll_collective& collective, int ranks, int rank);
+  Staging(const Host& host, Engine& engine, const openhcoll_collective& collective, int ranks,
+          int rank);
 
   Call& call() { return call_; }
+  Engine::Demands demands() const;
 
   /// Before each run, and after it. Both may enter the host.
   void pack() const {

@@ -171,7 +171,8 @@ class WireUp {
     const std::vector sets_segments =
         host_.allgather(static_cast<char>(ucx::Worker::user_has_set_tcp_segments()));
     const ucx::Worker::Options options{usable_devices(), settings_.rendezvous_threshold,
-                                       std::ranges::count(sets_segments, 1) == 0, true};
+                                       std::ranges::count(sets_segments, 1) == 0, true,
+                                       settings_.progress_thread};
     Attempt attempt(host_, world_);
     std::unique_ptr<ucx::Worker> worker;
     std::vector<std::byte> address;

@@ -25,6 +25,7 @@ Direct::Direct(Engine& engine, const Layout& layout)
 }
 
 const shm::Cell* Direct::await_cell(const shm::Transport::Source& from) {
+  if (held_ != nullptr) return nullptr;
   for (std::uint64_t round = 0; !from.inbox.holds_any(); engine_->idle(round++)) {
     if (const shm::Cell* cell = from.ring.peek()) return cell;
   }
@@ -35,9 +36,14 @@ void Direct::receive_through_engine(int peer, Tag tag, Bytes into, Combine combi
   const auto from = static_cast<int>(std::ranges::find(peers_, peer) - peers_.begin());
   Operation operation(*engine_, tag);
   const Channel channel(operation, layout_->processes(), rank_);
-  Engine::Lock held = engine_->lock();
-  engine_->run(operation, receive_one(channel, from, into, combine), held);
-  truncated_ |= operation.truncated();
+  // While the engine waits, another thread may use this object for a duplicate of the context.
+  Engine::Lock* const callers = std::exchange(held_, nullptr);
+  const bool truncated_before = std::exchange(truncated_, false);
+  Engine::Lock own = callers != nullptr ? Engine::Lock() : engine_->lock();
+  engine_->run(operation, receive_one(channel, from, into, combine),
+               callers != nullptr ? *callers : own);
+  held_ = callers;
+  truncated_ = truncated_before || operation.truncated();
 }
 
 void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,

@@ -12,7 +12,8 @@
 
 namespace openhcoll::node {
 
-/// For a group that shares memory, in a process that has no other operation under way.
+/// For a group that shares memory, in a process that has no other operation under way, or else
+/// under the engine's lock.
 ///
 /// A collective returns false, having done nothing, if it could not send without waiting.
 /// Multicasts are received in ascending rank order: a peer's may wait until all readers have come
@@ -26,6 +27,10 @@ class Direct {
 
   int size() const { return size_; }
   int rank() const { return rank_; }
+
+  /// Tells it that the caller holds the lock. It then leaves all waiting to the engine, which lets
+  /// other threads in meanwhile.
+  void run_under(Engine::Lock* held) { held_ = held; }
 
   /// Whether a message has been too long for its buffer since this was last asked.
   bool take_truncation() { return truncated_ && std::exchange(truncated_, false); }
@@ -155,7 +160,7 @@ class Direct {
     from.ring.consume();
   }
 
-  /// Null if the peer's messages are no longer all in its ring.
+  /// Null if the peer's messages are no longer all in its ring, or the engine has to wait.
   const shm::Cell* await_cell(const shm::Transport::Source& from);
   /// For when something else comes first, or the message comes in pieces.
   void receive_through_engine(int peer, Tag tag, Bytes into, Combine combine);
@@ -186,6 +191,7 @@ class Direct {
   int rank_;
   std::vector<int> peers_;   // each rank's number in the transport
   std::vector<int> others_;  // the same without this rank
+  Engine::Lock* held_ = nullptr;
   bool truncated_ = false;
 };
 

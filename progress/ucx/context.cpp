@@ -98,7 +98,8 @@ ucp_context_h open_context(const Worker::Options& options) {
     set(name_of_tcp_setting("RX_SEG_SIZE"), std::to_string(tcp_segment));
   }
 
-  const ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_AM};
+  ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_AM};
+  if (options.wakes_sleeper) features.features |= UCP_FEATURE_WAKEUP;
   ucp_context_h context = nullptr;
   check(ucp_init(&features, config.get(), &context), "starting UCX");
   return context;

@@ -52,6 +52,7 @@ struct Worker::State {
 
   Context context;
   ucp_worker_h worker = nullptr;
+  int events = -1;
   std::deque<Connection> connections;
   ucs_status_t failure = UCS_OK;  // seen in a callback, where nothing may be thrown
   std::int32_t lost = nobody;
@@ -137,6 +138,9 @@ Worker::Worker(const Options& options) {
   check(ucp_worker_create(state_->context.handle(), &threading, &state_->worker),
         "creating a UCX worker");
   set_handler(state_->worker, notice_id, State::on_notice, state_.get());
+  if (options.wakes_sleeper) {
+    check(ucp_worker_get_efd(state_->worker, &state_->events), "asking UCX for its events");
+  }
 }
 
 Worker::~Worker() {
@@ -216,6 +220,10 @@ bool Worker::poll() {
   if (state_->failure != UCS_OK) state_->fail(state_->failure, "a transfer over UCX failed");
   return moved;
 }
+
+int Worker::events() const { return state_->events; }
+
+bool Worker::arm() { return state_->events >= 0 && ucp_worker_arm(state_->worker) == UCS_OK; }
 
 void Worker::send_heartbeat(Endpoint to) { send_notice(static_cast<ucp_ep_h>(to), nobody); }
 

@@ -21,6 +21,7 @@ class Worker : Pinned {
     std::size_t rendezvous_threshold = 0;  // 0 to choose by the network
     bool long_tcp_segments = true;         // must be the same in all processes
     bool may_share_memory = false;         // see restricted_transports
+    bool wakes_sleeper = false;            // the same in all processes
   };
 
   static bool user_has_set_tcp_segments();
@@ -70,6 +71,11 @@ class Worker : Pinned {
   void drop(Remote payload);
 
   bool poll();
+
+  /// A descriptor to sleep on, or -1 without `wakes_sleeper`.
+  int events() const;
+  /// If true, `events` becomes readable when there is next something to poll for.
+  bool arm();
 
   /// A message that nobody reads. Some networks show a dead peer only to one who sends to it.
   void send_heartbeat(Endpoint to);

@@ -77,6 +77,22 @@ void set_network_devices(const Variable& /*variable*/, Value value, Settings& se
   settings.network_devices = joined(std::vector<std::string>(devices.begin(), devices.end()), ",");
 }
 
+void set_progress_cpus(const Variable& variable, Value value, Settings& settings) {
+  constexpr Range cpu_numbers{0, 8191};
+  const bool any = lower_case(value) == "any";
+  std::vector<int> cpus;
+  for (const Value item : any ? std::vector<Value>() : split(value, ',')) {
+    const std::vector<Value> ends = split(item, '-');
+    if (ends.empty() || ends.size() > 2) reject(variable);
+    const int first = count(variable, ends.front(), cpu_numbers);
+    const int last = count(variable, ends.back(), cpu_numbers);
+    if (last < first) reject(variable);
+    for (int cpu = first; cpu <= last; ++cpu) cpus.push_back(cpu);
+  }
+  settings.progress_cpus = std::move(cpus);
+  settings.progress_on_any_cpu = any;
+}
+
 // Every collective is taken until some variable says no, so "off" wins whatever the order.
 void switch_off_unless(bool wanted, Kind kind, Form form, Settings& settings) {
   if (!wanted) settings.takes[kind][form] = false;
@@ -175,6 +191,14 @@ constexpr std::array table{
            [](auto& v, Value value, Settings& s) {
              s.spins_before_yield = count(v, value, {0, largest_int});
            }},
+    Option{transport, "HCOLL_PROGRESS_THREAD", yes_or_no, "0",
+           "1 runs nonblocking and persistent collectives on a thread, so that they finish while "
+           "the program makes no MPI call.",
+           [](auto& v, Value value, Settings& s) { s.progress_thread = boolean(v, value); }},
+    Option{transport, "HCOLL_PROGRESS_CPUS", "a list of CPUs such as 3,7 or 60-63, or any", "",
+           "Where that thread runs. The ranks of a machine take one CPU each from the list, in "
+           "turn. If unset, the thread shares its rank's binding.",
+           set_progress_cpus},
 
     Option{selection, "HCOLL_<OP>_ALG",
            "two_level, two_level_ALGORITHM, flat or an algorithm; or several with byte ranges", "",
@@ -213,7 +237,7 @@ constexpr std::array table{
     ignored("HCOLL_BCOL_UCX_P2P_PRECONNECT_NP", "Connections are made on first use."),
     ignored("HCOLL_RCACHE", "UCX registers memory."),
     ignored("HCOLL_CONTEXT_CACHE_ENABLE", "Contexts are cheap to make, and are not cached."),
-    ignored("HCOLL_GPU_ENABLE", "No collective runs on a GPU."),
+    ignored("HCOLL_GPU_ENABLE", "Buffers on a GPU are always recognised, and staged."),
     ignored("HCOLL_ALLREDUCE_ZCOPY_TUNE", "Nothing retunes itself while a job runs."),
     ignored("HCOLL_ML_BUFFER_SIZE", "See `HCOLL_SHM_SLOT_SIZE`."),
 };

@@ -37,6 +37,10 @@ struct Settings {
   int spins_before_yield = 0;
   std::string network_devices;  // for our own UCX context; empty for all
 
+  bool progress_thread = false;
+  std::vector<int> progress_cpus;    // dealt to each machine's ranks; empty for the rank's own
+  bool progress_on_any_cpu = false;  // in place of the list
+
   std::string tuning_file;
   Rules rules;  // from the variables, then from the tuning file
 

@@ -50,8 +50,10 @@ int members(void* /*state*/, void* group, int* world_ranks) {
   return 0;
 }
 
-void run_rank(ThreadRank me, const std::function<void(const ThreadRank&)>& body) {
-  const openhcoll_host host = host_table_for(me);
+void run_rank(ThreadRank me, const std::function<void(const ThreadRank&)>& body,
+              void (*adjust)(openhcoll_host&)) {
+  openhcoll_host host = host_table_for(me);
+  if (adjust != nullptr) adjust(host);
   insist(openhcoll_init(&host, &me.runtime) >= 0, "openhcoll_init failed");
   me.world = openhcoll_world(me.runtime);
   body(me);
@@ -96,8 +98,8 @@ openhcoll_host host_table_for(ThreadRank& me) {
           .members = members};
 }
 
-void run_job(int ranks, Environment environment,
-             const std::function<void(const ThreadRank&)>& body) {
+void run_job(int ranks, Environment environment, const std::function<void(const ThreadRank&)>& body,
+             void (*adjust)(openhcoll_host&)) {
   environment.insert({{"UCX_NET_DEVICES", "lo"}, {"UCX_TLS", "tcp,self"}});
   for (const auto& [name, value] : environment) setenv(name.c_str(), value.c_str(), 1);
 
@@ -107,7 +109,7 @@ void run_job(int ranks, Environment environment,
   std::vector<std::future<void>> threads(ranks);
   for (const int rank : all) {
     threads[rank] =
-        std::async(std::launch::async, run_rank, ThreadRank{rank, ranks, &everyone}, body);
+        std::async(std::launch::async, run_rank, ThreadRank{rank, ranks, &everyone}, body, adjust);
   }
   for (std::future<void>& thread : threads) {
     insist(thread.wait_for(time_limit) == std::future_status::ready, "the job hangs");

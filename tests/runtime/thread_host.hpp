@@ -44,9 +44,9 @@ using Environment = std::map<std::string, std::string>;
 openhcoll_host host_table_for(ThreadRank& me);
 
 /// Runs `body` on each rank between openhcoll_init and openhcoll_finalize, with `environment` set.
-/// A job that hangs ends the process.
-void run_job(int ranks, Environment environment,
-             const std::function<void(const ThreadRank&)>& body);
+/// A job that hangs ends the process. `adjust` may change each rank's table.
+void run_job(int ranks, Environment environment, const std::function<void(const ThreadRank&)>& body,
+             void (*adjust)(openhcoll_host&) = nullptr);
 
 constexpr openhcoll_datatype plain_type(std::int64_t bytes, openhcoll_element element) {
   return {sizeof(openhcoll_datatype), bytes, bytes, 0, bytes, 1, element};

@@ -1,0 +1,39 @@
+#include "progress/spin_lock.hpp"
+
+#include <chrono>
+#include <thread>
+
+#include "progress/backoff.hpp"
+
+namespace openhcoll {
+namespace {
+
+constexpr int spins = 64;
+constexpr int yields = 1000;
+constexpr std::chrono::microseconds nap{50};
+
+}  // namespace
+
+// The holder may have lost its core. A yield gives it ours, and a nap does so even if its priority
+// is lower.
+void SpinLock::wait_for_turn() {
+  waiters_.fetch_add(1, std::memory_order_relaxed);
+  for (std::int64_t round = 0; is_held() || !try_lock(); ++round) {
+    if (round < spins) {
+      Backoff::relax();
+    } else if (round < spins + yields) {
+      std::this_thread::yield();
+    } else {
+      std::this_thread::sleep_for(nap);
+    }
+  }
+  waiters_.fetch_sub(1, std::memory_order_relaxed);
+}
+
+void SpinLock::step_aside() {
+  unlock();
+  for (int round = 0; round < spins && !is_held(); ++round) Backoff::relax();
+  lock();
+}
+
+}  // namespace openhcoll
