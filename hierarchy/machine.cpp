@@ -1,6 +1,7 @@
 #include "hierarchy/machine.hpp"
 
 #include <hwloc.h>
+#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -80,6 +81,18 @@ void locate(const Topology& topology, Place& place) {
   }
 }
 
+/// Without it, all ranks would seem to share one core, and none would spin.
+void read_binding(Place& place) {
+  cpu_set_t cpus;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
+  place.cpu_count = 0;
+  for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
+    if (!CPU_ISSET(cpu, &cpus)) continue;
+    if (place.cpu_count++ == 0) place.first_cpu = cpu;
+    place.last_cpu = cpu;
+  }
+}
+
 /// The first RDMA device by name, or "tcp".
 std::string network_device() {
   std::string first;
@@ -106,8 +119,12 @@ Discovery discover() {
   place.machine = hash_of(boot_id + place.host_name.data());
 
   const Topology topology;
-  if (topology.loaded()) locate(topology, place);
-  return {place, machine_type(topology)};
+  if (topology.loaded()) {
+    locate(topology, place);
+  } else {
+    read_binding(place);
+  }
+  return {place, machine_type(topology), topology.loaded()};
 }
 
 std::string machine_type() { return machine_type(Topology()); }

@@ -9,7 +9,8 @@ namespace openhcoll {
 
 struct Discovery {
   Place place;
-  std::string machine_type;  // the CPU model and the network device, as tuning files name them
+  std::string machine_type;   // the CPU model and the network device, as tuning files name them
+  bool has_topology = false;  // if not, only the binding is known
 };
 
 /// Never changes the thread's binding. What cannot be found stays unknown.

@@ -28,7 +28,7 @@ Engine::Engine(Transports transports, Options options)
   const Lock until_complete(lock_);
   helper_ = std::make_unique<HelperThread>(
       [this] { return help(); }, options_.help == Help::offload ? offload_pace : stand_in_pace,
-      transports_.network ? transports_.network->worker().events() : -1);
+      transports_.network ? transports_.network->worker()->events() : -1);
 }
 
 ucx::Transport& Engine::network_for_transfer() {
@@ -153,7 +153,7 @@ HelperThread::Found Engine::help() try {
   if (has_work && !is_attended) return pending_work;
   if (has_work || had_work) return attended_work;
   if (!transports_.network) return nothing;
-  return !was_in_use && transports_.network->worker().arm() ? nothing : loose_ends;
+  return !was_in_use && transports_.network->worker()->arm() ? nothing : loose_ends;
 } catch (const std::exception& error) {
   options_.give_up(error.what());
   return HelperThread::Found::nothing;

@@ -7,10 +7,11 @@
 
 #include <algorithm>
 #include <array>
-#include <csignal>
 #include <system_error>
 #include <utility>
 #include <vector>
+
+#include "base/threads.hpp"
 
 namespace openhcoll {
 namespace {
@@ -24,20 +25,6 @@ constexpr microseconds shortest_nap{30};
 constexpr microseconds doze{50'000};
 /// A program that starts one collective after another should not have to wake it for each.
 constexpr int naps_before_dozing = 50;
-
-/// A thread inherits the signal mask of the one that makes it.
-class AllSignalsBlocked : Pinned {
- public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
 
 /// Chooses each rest from what the ticks have found lately.
 class Rhythm {
@@ -84,9 +71,12 @@ HelperThread::HelperThread(std::function<Found()> tick, Pace pace, int events)
       events_(events),
       bell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)) {
   if (bell_ < 0) throw std::system_error(errno, std::generic_category(), "starting a thread");
-  const AllSignalsBlocked blocked;
-  thread_ = std::thread([this] { run(); });
-  pthread_setname_np(thread_.native_handle(), "openhcoll");
+  try {
+    thread_ = start_thread("openhcoll", [this] { run(); });
+  } catch (const std::system_error&) {
+    close(bell_);
+    throw;
+  }
 }
 
 HelperThread::~HelperThread() {

@@ -18,7 +18,8 @@ struct Agreement {
 };
 
 /// Collective. A launcher often passes a variable to some nodes only, so rank 0's settings hold
-/// everywhere; only HCOLL_ENABLE=0 counts on any rank. Empty if the job is switched off.
+/// everywhere; only HCOLL_ENABLE=0 counts on any rank, and a rank may name its own network devices.
+/// Empty if the job is switched off.
 std::optional<Agreement> agree(const Host& host);
 
 std::uint64_t random_word();

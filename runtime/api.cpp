@@ -86,7 +86,9 @@ openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** 
   return guarded(&callbacks, [&](const Host& /*unused*/) {
     std::optional<Agreement> agreement = agree(callbacks);
     if (!agreement) return OPENHCOLL_DECLINED;
-    *runtime = reinterpret_cast<openhcoll_runtime*>(new Runtime(callbacks, *agreement));
+    auto made = std::make_unique<Runtime>(callbacks, *agreement);
+    if (!made->has_started()) return OPENHCOLL_DECLINED;
+    *runtime = reinterpret_cast<openhcoll_runtime*>(made.release());
     running = *runtime;
     return OPENHCOLL_OK;
   });

@@ -10,7 +10,8 @@
 #include "kernels/instruction_set.hpp"
 #include "runtime/context.hpp"
 #include "runtime/offload.hpp"
-#include "runtime/wire_up.hpp"
+#include "runtime/wiring/attempt.hpp"
+#include "runtime/wiring/wire_up.hpp"
 
 namespace openhcoll {
 namespace {
@@ -52,14 +53,7 @@ Runtime::Runtime(Host host, const Agreement& agreement)
               .shared_memory = wiring.transports.node != nullptr,
               .single_copy = wiring.single_copy,
               .ucx = wiring.transports.network != nullptr};
-  network_ = wiring.transports.network.get();
-  engine_ = std::make_unique<Engine>(
-      std::move(wiring.transports),
-      Engine::Options{
-          .spins = conditions_.shared_cores ? 0 : settings_.spins_before_yield,
-          .help = help_needed(host_, settings_),
-          .drive_host = [this] { host_.progress(); },
-          .give_up = [this](const std::string& why) { host_.give_up(why, Host::Thread::ours); }});
+  if (!start_threads(std::move(wiring))) return;
   bind_progress_thread(*engine_, host_, settings_, places_);
 
   const Tag identity = Tag{agreement.job, 0}.descendant();
@@ -74,6 +68,33 @@ Runtime::Runtime(Host host, const Agreement& agreement)
   }
 }
 
+bool Runtime::start_threads(Wiring wiring) {
+  network_ = wiring.transports.network.get();
+  // After a failure it stays until no thread polls: UCX complains of a peer that has gone.
+  const std::shared_ptr<ucx::Worker> worker = network_ != nullptr ? network_->worker() : nullptr;
+  Attempt attempt(host_);
+  attempt.run([&] {
+    engine_ = std::make_unique<Engine>(
+        std::move(wiring.transports),
+        Engine::Options{
+            .spins = conditions_.shared_cores ? 0 : settings_.spins_before_yield,
+            .help = help_needed(host_, settings_),
+            .drive_host = [this] { host_.progress(); },
+            .give_up = [this](const std::string& why) { host_.give_up(why, Host::Thread::ours); }});
+    if (!settings_.dead_peer_grace || (network_ == nullptr && !wiring.roll)) return;
+    watch_ =
+        std::make_unique<PeerWatch>(PeerWatch::Means{*engine_, network_, wiring.roll}, places_,
+                                    host_.rank(), std::chrono::seconds(*settings_.dead_peer_grace));
+  });
+  attempt.compare();
+  attempt.warn("the whole job runs without OpenHcoll");
+  if (!attempt.failed_anywhere()) return true;
+  watch_.reset();
+  engine_.reset();
+  host_.barrier();
+  return false;
+}
+
 Runtime::~Runtime() = default;
 
 void Runtime::finalize() {
@@ -84,9 +105,10 @@ void Runtime::finalize() {
   engine_->keep_polling_network();
   const std::shared_ptr<Group> everyone = make_group(all_processes(host_), host_.rank());
   barrier(*everyone, farewell_);
+  if (watch_) watch_->expect_departures();
   {
     const Engine::Lock held = engine_->lock();
-    network_->worker().flush();
+    network_->worker()->flush();
   }
   barrier(*everyone, farewell_.of_operation(1));
   engine_->disconnect();

@@ -12,11 +12,13 @@
 #include "runtime/device/driver_watch.hpp"
 #include "runtime/group.hpp"
 #include "runtime/host.hpp"
+#include "runtime/peer_watch.hpp"
 #include "runtime/statistics.hpp"
 
 namespace openhcoll {
 
 class Context;
+struct Wiring;
 
 /// One process's share of a job: the settings, the transports, and everything that contexts have in
 /// common. The engine's lock also guards the statistics, the plans and the list of contexts.
@@ -27,6 +29,9 @@ class Runtime : Pinned {
   void finalize();
 
   ~Runtime();
+
+  /// If not, it has failed on all processes and can only be destroyed.
+  bool has_started() const { return world_ != nullptr; }
 
   const Host& host() const { return host_; }
   const Settings& settings() const { return settings_; }
@@ -53,6 +58,7 @@ class Runtime : Pinned {
   void look_for_gpu_driver() { gpu_driver_.look(); }
 
  private:
+  bool start_threads(Wiring wiring);
   void report() const;
   void barrier(Group& group, Tag tag);
 
@@ -70,6 +76,7 @@ class Runtime : Pinned {
   std::map<std::tuple<int, int, int, int, bool>, PlanBook> plan_books_;  // by shape
   std::unique_ptr<Engine> engine_;
   ucx::Transport* network_ = nullptr;  // the engine's
+  std::unique_ptr<PeerWatch> watch_;   // null if there is nobody to watch
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
 };

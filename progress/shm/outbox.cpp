@@ -13,11 +13,13 @@ Signal signal_for(std::size_t piece_bytes, ConstBytes rest) {
 }  // namespace
 
 Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
-    : region_(layout.region(memory, me)), lanes_(layout.ranks()) {
+    : region_(layout.region(memory, me)),
+      lanes_(layout.ranks()),
+      reserve_bytes_(layout.reserve_bytes()) {
   for (int peer = 0; peer < layout.ranks(); ++peer) {
     Link& link = layout.link(memory, me, peer);
     lanes_[peer].ring = RingWriter(link.cells, layout.link(memory, peer, me).receipt);
-    lanes_[peer].reserve_offset = link.reserve.data() - region_;
+    lanes_[peer].reserve_offset = layout.reserve_offset(peer);
   }
   const auto fill = [](Pool& pool, const SlotRange& range) {
     pool.capacity = range.capacity;
@@ -63,7 +65,7 @@ std::optional<std::size_t> Outbox::post_in_reserves(Peers to, Tag tag, ConstByte
     collect(peer);
     if (!lanes_[peer].is_empty()) return std::nullopt;
   }
-  const std::size_t bytes = std::min(rest.size(), Link::reserve_bytes);
+  const std::size_t bytes = std::min(rest.size(), reserve_bytes_);
   for (const int& peer : to) {
     Lane& lane = lanes_[peer];
     if (bytes <= Cell::inline_bytes) {

@@ -100,6 +100,7 @@ class Outbox {
   std::byte* region_;
   std::vector<Lane> lanes_;
   std::array<Pool, 2> pools_;  // short slots, long slots
+  std::size_t reserve_bytes_;
 };
 
 }  // namespace openhcoll::shm

@@ -9,8 +9,8 @@
 
 namespace openhcoll::shm {
 
-/// False if the kernel refuses; `into` may then be partly written.
-bool read_remote(pid_t process, std::uintptr_t address, Bytes into);
+/// Returns 0, or the number of the error; `into` may then be partly written.
+int read_remote(pid_t process, std::uintptr_t address, Bytes into);
 
 /// Lets a peer prove that it may read this process, and that the process id means the same to it:
 /// in another PID namespace it would find no process there, or another one.
@@ -22,7 +22,9 @@ struct ReadProbe {
   /// `secret` is a random word, which must stay where it is until the peers have tried.
   static ReadProbe of(const std::uint64_t& secret);
 
-  bool succeeds() const;
+  /// As for `read_remote`.
+  int error() const;
+  bool succeeds() const { return error() == 0; }
 };
 
 }  // namespace openhcoll::shm

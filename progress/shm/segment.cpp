@@ -4,19 +4,12 @@
 #include <numa.h>
 #include <numaif.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <cerrno>
-#include <system_error>
 #include <utility>
 
 namespace openhcoll::shm {
 namespace {
-
-[[noreturn]] void fail(int error, const std::string& action) {
-  throw std::system_error(error, std::generic_category(), action);
-}
 
 /// A preference only: where it is refused, the pages go where this thread runs.
 void prefer_numa_node(std::byte* memory, std::size_t bytes, int numa_node) {
@@ -29,46 +22,22 @@ void prefer_numa_node(std::byte* memory, std::size_t bytes, int numa_node) {
 
 }  // namespace
 
-Segment::Segment(std::string name, std::size_t bytes, Role role)
-    : name_(std::move(name)), bytes_(bytes) {
-  const bool creates = role == Role::creator;
-  file_ = shm_open(name_.c_str(), creates ? O_RDWR | O_CREAT | O_EXCL : O_RDWR, S_IRUSR | S_IWUSR);
-  if (file_ < 0) fail(errno, creates ? "creating a file in /dev/shm" : "opening a peer's /dev/shm");
-  owns_name_ = creates;
-  try {
-    map();
-  } catch (const std::system_error&) {
-    forget_name();
-    throw;
-  }
-}
-
-Segment::~Segment() {
-  munmap(data_, bytes_);
-  forget_name();
-}
-
-void Segment::map() {
-  if (owns_name_ && ftruncate(file_, static_cast<off_t>(bytes_)) != 0) {
-    fail(errno, "sizing a file in /dev/shm");
-  }
-  void* memory = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
-  if (memory == MAP_FAILED) fail(errno, "mapping a file in /dev/shm");
+Segment::Segment(File file, std::size_t bytes) : file_(std::move(file)), bytes_(bytes) {
+  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0);
+  if (memory == MAP_FAILED) fail(errno, "mapping shared memory");
   data_ = static_cast<std::byte*>(memory);
 }
+
+Segment::~Segment() { munmap(data_, bytes_); }
 
 void Segment::claim(std::size_t offset, std::size_t bytes, int numa_node) const {
   prefer_numa_node(data_ + offset, bytes, numa_node);
   int error = EINTR;
   while (error == EINTR) {
-    error = posix_fallocate(file_, static_cast<off_t>(offset), static_cast<off_t>(bytes));
+    error =
+        posix_fallocate(file_.descriptor(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
   }
-  if (error != 0) fail(error, "reserving " + std::to_string(bytes / kib) + " KiB in /dev/shm");
-}
-
-void Segment::forget_name() {
-  if (std::exchange(owns_name_, false)) shm_unlink(name_.c_str());
-  if (file_ >= 0) close(std::exchange(file_, -1));
+  if (error != 0) fail(error, "reserving " + std::to_string(bytes / kib) + " KiB of shared memory");
 }
 
 }  // namespace openhcoll::shm

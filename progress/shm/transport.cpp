@@ -1,6 +1,7 @@
 #include "progress/shm/transport.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <utility>
 
 #include "progress/shm/remote_memory.hpp"
@@ -212,13 +213,18 @@ bool Transport::feed(Transfer& receive, Signal signal, ConstBytes payload) {
 }
 
 /// A reduction is better off with pieces, which it combines without a copy of its own. Pieces also
-/// serve where the kernel refuses to read some kind of memory.
-bool Transport::read_offered(Transfer& receive, ConstBytes payload) const {
+/// serve where the kernel refuses, or the sender has died in the middle of the copy.
+bool Transport::read_offered(Transfer& receive, ConstBytes payload) {
   if (receive.combine.reduction != nullptr) return false;
   Offer offer{};
   std::memcpy(&offer, payload.data(), sizeof offer);
-  return read_remote(single_copy_.processes[receive.peer], offer.address,
-                     receive.make_room(offer.bytes));
+  const int error = read_remote(single_copy_.processes[receive.peer], offer.address,
+                                receive.make_room(offer.bytes));
+  const bool forbidden = error == EPERM || error == EACCES || error == ENOSYS;
+  if (forbidden && single_copy_.on_refusal) {
+    std::exchange(single_copy_.on_refusal, nullptr)(receive.peer, error);
+  }
+  return error == 0;
 }
 
 void Transport::answer(const Transfer& receive, Signal signal, Transfer* completes) {

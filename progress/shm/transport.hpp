@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <functional>
 #include <limits>
 #include <vector>
 
@@ -24,6 +25,8 @@ class Transport : Pinned {
   struct SingleCopy {
     std::size_t threshold = std::numeric_limits<std::size_t>::max();
     std::vector<pid_t> processes;  // by peer
+    /// Told the error, the first time that the kernel forbids a read.
+    std::function<void(int peer, int error)> on_refusal;
   };
 
   /// `memory` is the node's, zeroed at first, and outlives the transport.
@@ -81,7 +84,7 @@ class Transport : Pinned {
   bool drain(int peer);
   void set_aside(Source& from, Tag tag, Signal signal, ConstBytes payload);
   bool feed(Transfer& receive, Signal signal, ConstBytes payload);
-  bool read_offered(Transfer& receive, ConstBytes payload) const;
+  bool read_offered(Transfer& receive, ConstBytes payload);
   void answer(const Transfer& receive, Signal signal, Transfer* completes);
   bool post_answers();
 

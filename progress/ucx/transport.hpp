@@ -32,7 +32,7 @@ class Transport final : Worker::Listener, Pinned {
   bool poll();
 
   /// For what concerns connections, and not messages.
-  Worker& worker() const { return *worker_; }
+  const std::shared_ptr<Worker>& worker() const { return worker_; }
   void disconnect() { worker_->disconnect(); }
 
  private:
@@ -68,7 +68,7 @@ class Transport final : Worker::Listener, Pinned {
   void start_fetches();
   void finish(Transfer& transfer);
 
-  std::unique_ptr<Worker> worker_;
+  std::shared_ptr<Worker> worker_;
   int me_;
   AddressOf address_of_;
   std::unordered_map<int, Peer> peers_;

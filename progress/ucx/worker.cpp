@@ -57,6 +57,7 @@ struct Worker::State {
   ucs_status_t failure = UCS_OK;  // seen in a callback, where nothing may be thrown
   std::int32_t lost = nobody;
   std::int32_t spread = nobody;
+  bool is_watched = false;
 
   std::uint32_t protocol_for(std::size_t bytes, bool synchronous) const {
     const std::size_t rendezvous_threshold = context.rendezvous_threshold();
@@ -69,7 +70,8 @@ struct Worker::State {
     if (worker != nullptr) ucp_worker_destroy(worker);
   }
 
-  [[noreturn]] void fail(ucs_status_t status, const char* action) const {
+  void fail(ucs_status_t status, const char* action) const {
+    if (is_watched && lost != nobody) return;
     const std::string cause =
         lost == nobody ? "" : "rank " + std::to_string(lost) + " has died or cannot be reached; ";
     throw std::runtime_error(cause + action + ": " + ucs_status_string(status));
@@ -238,6 +240,8 @@ void Worker::spread_loss(int process) {
 std::optional<int> Worker::lost_process() const {
   return state_->lost == nobody ? std::nullopt : std::optional(state_->lost);
 }
+
+void Worker::leave_losses_to_watch() { state_->is_watched = true; }
 
 void Worker::flush() {
   const ucp_request_param_t plainly{};

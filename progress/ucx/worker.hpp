@@ -83,6 +83,9 @@ class Worker : Pinned {
   void spread_loss(int process);
   /// The first process whose connection broke, or that a peer said was lost.
   std::optional<int> lost_process() const;
+  /// From now on, once a process is lost, transfers that fail just never end. Whoever calls this
+  /// must end the job.
+  void leave_losses_to_watch();
 
   /// Both wait for the peers' workers, but for a few seconds at most: a peer may have left.
   void flush();

@@ -72,6 +72,12 @@ void set_single_copy_threshold(const Variable& variable, Value value, Settings& 
   settings.single_copy_threshold = off ? Range::no_limit : size(variable, value);
 }
 
+void set_dead_peer_grace(const Variable& variable, Value value, Settings& settings) {
+  const bool off = !parse_count(value) && parse_boolean(value) == false;
+  settings.dead_peer_grace =
+      off ? std::nullopt : std::optional(count(variable, value, {0, largest_int}));
+}
+
 void set_network_devices(const Variable& /*variable*/, Value value, Settings& settings) {
   const std::vector<Value> devices = split(value, ',');
   settings.network_devices = joined(std::vector<std::string>(devices.begin(), devices.end()), ",");
@@ -175,6 +181,12 @@ constexpr std::array table{
            [](auto& v, Value value, Settings& s) {
              s.slot_bytes = size(v, value, {4 * kib, 4 * mib});
            }},
+    Option{transport, "HCOLL_SHM_PER_RANK", "a size of at least 64K", "8M",
+           "The most shared memory that a node takes for each of its ranks. Slots get fewer and "
+           "shorter until they fit.",
+           [](auto& v, Value value, Settings& s) {
+             s.shared_bytes_per_rank = size(v, value, {64 * kib, Range::no_limit});
+           }},
     Option{transport, "HCOLL_SINGLE_COPY_THRESHOLD", "a size such as 64K, or off", "64K",
            "From this size up, a rank reads a message straight from its sender's memory, where the "
            "kernel allows it.",
@@ -199,6 +211,10 @@ constexpr std::array table{
            "Where that thread runs. The ranks of a machine take one CPU each from the list, in "
            "turn. If unset, the thread shares its rank's binding.",
            set_progress_cpus},
+    Option{transport, "HCOLL_DEAD_PEER_GRACE", "a count of seconds, or off", "5",
+           "When a rank dies, the launcher has this long to end the job before the other ranks end "
+           "themselves. `off` leaves it to the launcher.",
+           set_dead_peer_grace},
 
     Option{selection, "HCOLL_<OP>_ALG",
            "two_level, two_level_ALGORITHM, flat or an algorithm; or several with byte ranges", "",
@@ -219,8 +235,9 @@ constexpr std::array table{
            true},
     Option{legacy, "HCOLL_ENABLE_NBC", yes_or_no, "1",
            "0 leaves all nonblocking collectives to the host MPI.", switch_nonblocking},
-    Option{legacy, "HCOLL_MAIN_IB", "devices as UCX names them, such as mlx5_0:1", "",
-           "The network devices that OpenHcoll uses. If unset, `UCX_NET_DEVICES` decides.",
+    Option{legacy, network_devices_name, "devices as UCX names them, such as mlx5_0:1", "",
+           "The network devices that OpenHcoll uses. Each rank may name its own. If unset, "
+           "`UCX_NET_DEVICES` decides.",
            set_network_devices},
     Option{legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma and p2p", "basesmuma,p2p",
            "The levels of the hierarchy. `p2p` alone means `HCOLL_<OP>_ALG=flat` for every "

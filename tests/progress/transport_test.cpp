@@ -58,8 +58,9 @@ class Node {
   static constexpr int ranks = 4;
   static constexpr std::array<int, ranks> everyone{0, 1, 2, 3};
 
-  explicit Node(const SingleCopy& single_copy = {})
-      : memory_(layout_.total_bytes() / sizeof(Page)) {
+  explicit Node(const SingleCopy& single_copy = {},
+                const shm::RegionLayout& layout = {ranks, 3, 4 * kib})
+      : layout_(layout), memory_(layout_.total_bytes() / sizeof(Page)) {
     for (const int rank : everyone) {
       ports_.emplace_back(reinterpret_cast<std::byte*>(memory_.data()), layout_, rank, single_copy);
     }
@@ -99,7 +100,7 @@ class Node {
     std::array<std::byte, 4 * kib> bytes;
   };
 
-  shm::RegionLayout layout_{ranks, 3, 4 * kib};
+  shm::RegionLayout layout_;
   std::vector<Page> memory_;
   std::deque<Port> ports_;
   std::deque<Message> messages_;
@@ -247,10 +248,9 @@ TEST(SharedMemory, CombinesElementsThatPiecesCutInTwo) {
 }
 
 /// Sends, late receives and polls in random order, over many laps of each ring.
-void check_random_traffic(std::uint64_t seed, const SingleCopy& single_copy) {
+void check_random_traffic(std::uint64_t seed, Node node) {
   constexpr int tags = 2;
   Random random(seed);
-  Node node(single_copy);
   std::array<std::deque<const Message*>, Node::ranks * Node::ranks * tags> unreceived;
   std::vector<std::pair<const Message*, const Message*>> pairs;
   const auto receive_next = [&](int lane) {
@@ -287,9 +287,31 @@ void check_random_traffic(std::uint64_t seed, const SingleCopy& single_copy) {
 }
 
 TEST(SharedMemory, RandomTraffic) {
-  check_random_traffic(1, {});
-  check_random_traffic(2, single_copies_from(getpid()));
-  check_random_traffic(3, single_copies_from(no_such_process));
+  check_random_traffic(1, Node());
+  check_random_traffic(2, Node(single_copies_from(getpid())));
+  check_random_traffic(3, Node(single_copies_from(no_such_process)));
+}
+
+TEST(SharedMemory, RandomTrafficThroughTheSmallestRegions) {
+  shm::RegionLayout layout(Node::ranks, 32, 32 * kib);
+  while (const auto smaller = layout.shrunk_to(layout.region_bytes() - 1)) layout = *smaller;
+  EXPECT_LT(layout.reserve_bytes(), 2 * kib);
+  check_random_traffic(4, Node({}, layout));
+}
+
+TEST(SharedMemory, RegionsShrinkToTheCapUpTo1700Ranks) {
+  constexpr std::size_t cap = 7680 * kib;  // the rings' share of the default
+  for (int ranks = 2; ranks <= 1700; ++ranks) {
+    const shm::RegionLayout wanted(ranks, 32, 32 * kib);
+    const shm::RegionLayout layout = wanted.shrunk_to(cap).value_or(wanted);
+    ASSERT_LE(layout.region_bytes(), cap) << ranks;
+    ASSERT_EQ(layout.region_bytes() == wanted.region_bytes(), wanted.region_bytes() <= cap);
+    ASSERT_GE(layout.long_slots().capacity, 4 * kib) << ranks;
+    ASSERT_EQ(layout.reserve_bytes() % cache_line, 0U) << ranks;
+    ASSERT_EQ(layout.reserve_offset(ranks - 1) + layout.reserve_bytes(),
+              layout.short_slots().offset);
+  }
+  EXPECT_FALSE(shm::RegionLayout(2000, 32, 32 * kib).shrunk_to(cap));
 }
 
 }  // namespace

@@ -1,0 +1,133 @@
+#include "runtime/wiring/network.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/text.hpp"
+#include "runtime/peer_watch.hpp"
+#include "runtime/wiring/sharing.hpp"
+
+namespace openhcoll {
+namespace {
+
+/// The UCX addresses of all processes, at a fixed distance from each other.
+struct AddressTable {
+  std::unique_ptr<shm::Segment> shared;  // one copy per node, where it has shared memory
+  std::vector<std::byte> own;
+  std::size_t stride = 0;
+
+  const std::byte* of(int process) const {
+    return (shared ? shared->data() : own.data()) + process * stride;
+  }
+};
+
+/// Throws unless this machine has everything in a list such as "mlx5_0:1,eth0".
+void require_devices(std::string_view devices) {
+  const auto exists = [](const char* folder, std::string_view name) {
+    std::error_code unreadable;
+    return std::filesystem::exists(folder + std::string(name), unreadable);
+  };
+  for (const std::string_view device : split(devices, ',')) {
+    const std::string_view card = device.substr(0, device.find(':'));
+    if (exists("/sys/class/infiniband/", card) || exists("/sys/class/net/", device)) continue;
+    throw std::runtime_error("there is no network device " + printable(device));
+  }
+}
+
+/// Proof that UCX has a way: to a peer on the next node, and to the neighbours that the watch for
+/// dead peers needs.
+std::vector<int> first_contacts(const Layout& world) {
+  const int next_node = (world.my_node() + 1) % world.node_count();
+  const int shift = world.node_count() == 1 ? 1 : 0;
+  std::vector peers{
+      world.ranks_on(next_node)[(world.my_index() + shift) % world.size_of(next_node)]};
+  for (const int neighbour : neighbours_in_ring(world.rank(), world.size())) {
+    if (world.node_of(neighbour) != world.my_node()) peers.push_back(neighbour);
+  }
+  return peers;
+}
+
+class NetworkWireUp {
+ public:
+  NetworkWireUp(const Host& host, const Layout& world, std::size_t shared_bytes_per_rank)
+      : host_(host), world_(world), shared_bytes_per_rank_(shared_bytes_per_rank) {}
+
+  std::unique_ptr<ucx::Transport> connect(const ucx::Worker::Options& options,
+                                          Attempt& attempt) const {
+    std::unique_ptr<ucx::Worker> worker;
+    std::vector<std::byte> address;
+    attempt.run([&] {
+      if (!options.devices.empty()) require_devices(options.devices);
+      worker = std::make_unique<ucx::Worker>(options);
+      address = worker->address();
+    });
+    attempt.compare();
+    if (attempt.failed_anywhere()) return nullptr;
+
+    const std::shared_ptr<const AddressTable> table = exchange_addresses(std::move(address));
+    std::unique_ptr<ucx::Transport> network;
+    attempt.run([&] {
+      network = std::make_unique<ucx::Transport>(
+          std::move(worker), host_.rank(), [table](int process) { return table->of(process); });
+      for (const int peer : first_contacts(world_)) network->connect(peer);
+    });
+    attempt.compare();
+    return attempt.failed_anywhere() ? nullptr : std::move(network);
+  }
+
+ private:
+  std::unique_ptr<AddressTable> exchange_addresses(std::vector<std::byte> mine) const {
+    auto table = std::make_unique<AddressTable>();
+    table->stride = std::ranges::max(host_.allgather(mine.size()));
+    mine.resize(table->stride);
+    table->own.resize(table->stride * host_.size());
+    host_.allgather(mine, table->own.data());
+    if (world_.shape().most_per_node == 1) return table;
+
+    const std::size_t bytes = table->own.size();
+    const bool fits = bytes <= shared_bytes_per_rank_ * world_.shape().on_my_node;
+    const auto fill = [&](const shm::Segment& segment) {
+      if (world_.my_index() != 0) return;
+      segment.claim(0, bytes, -1);
+      std::ranges::copy(table->own, segment.data());
+    };
+    // A failure only costs memory.
+    table->shared =
+        share_memory(host_, {world_.local_processes(), [&] { return fits ? bytes : 0; }, fill})
+            .segment;
+    if (table->shared) table->own = std::vector<std::byte>();
+    return table;
+  }
+
+  const Host& host_;
+  const Layout& world_;
+  std::size_t shared_bytes_per_rank_;
+};
+
+}  // namespace
+
+std::unique_ptr<ucx::Transport> connect_network(const Host& host, const Layout& world,
+                                                ucx::Worker::Options options,
+                                                std::size_t shared_bytes_per_rank) {
+  struct Preference {
+    bool sets_tcp_segments;
+    bool names_devices;
+  };
+  const std::vector preferences = host.allgather(
+      Preference{ucx::Worker::user_has_set_tcp_segments(), !options.devices.empty()});
+  options.long_tcp_segments = std::ranges::none_of(preferences, &Preference::sets_tcp_segments);
+
+  const NetworkWireUp wire_up(host, world, shared_bytes_per_rank);
+  Attempt on_named_devices(host);
+  if (std::ranges::any_of(preferences, &Preference::names_devices)) {
+    if (auto network = wire_up.connect(options, on_named_devices)) return network;
+    options.devices.clear();
+  }
+  Attempt on_any_device(host);
+  std::unique_ptr<ucx::Transport> network = wire_up.connect(options, on_any_device);
+  if (network) on_named_devices.warn("HCOLL_MAIN_IB is ignored");
+  on_any_device.warn("collectives that need UCX are left to the host");
+  return network;
+}
+
+}  // namespace openhcoll
