@@ -71,10 +71,10 @@ Round short_round(int number) {
 }
 
 struct Rank {
-  Rank(int rank, Transports transports, bool with_helper)
+  Rank(int rank, Transports transports, Engine::Help help)
       : me(rank),
         layout(transports.peer_of_process, rank, std::vector(ranks, 0)),
-        engine(std::move(transports), {.helper_runs_operations = with_helper,
+        engine(std::move(transports), {.help = help,
                                        .drive_host = [] {},
                                        .give_up = [](const std::string&) { std::abort(); }}),
         direct(engine, layout) {}
@@ -94,7 +94,7 @@ struct Rank {
 
 /// Few, small slots, so that each is used again at once.
 void run_node(const std::function<void(Rank&)>& work, const SingleCopy& single_copy = {},
-              bool with_helper = false) {
+              Engine::Help help = Engine::Help::none) {
   struct alignas(4 * kib) Page {
     std::array<std::byte, 4 * kib> bytes;
   };
@@ -105,7 +105,7 @@ void run_node(const std::function<void(Rank&)>& work, const SingleCopy& single_c
                                                                    regions, me, single_copy),
                           .peer_of_process = std::vector<int>(ranks)};
     std::iota(transports.peer_of_process.begin(), transports.peer_of_process.end(), 0);
-    Rank rank(me, std::move(transports), with_helper);
+    Rank rank(me, std::move(transports), help);
     work(rank);
   };
   std::array<std::jthread, ranks> threads;
@@ -217,7 +217,8 @@ void overtake_long_messages(Rank& rank) {
     Operation overtaking(rank.engine, fast.tag(1));
     Operation receiving(rank.engine, slow.tag());
     Engine::Lock held = rank.engine.lock();
-    rank.engine.start(sending, send_right(rank.channel(sending), slow));
+    rank.engine.start(sending, send_right(rank.channel(sending), slow),
+                      {slow.words * sizeof(Word)});
     rank.engine.run(overtaking, sum_of_multicasts(rank.channel(overtaking), fast), held);
     rank.engine.run(receiving, receive_from_left(rank.channel(receiving), slow), held);
     rank.engine.wait(sending, held);
@@ -227,7 +228,7 @@ void overtake_long_messages(Rank& rank) {
 TEST(RanksAsThreads, LongMessagesInPiecesAreOvertaken) { run_node(overtake_long_messages); }
 
 TEST(RanksAsThreads, SoAreThoseThatAreOfferedWhileHelperThreadsPoll) {
-  run_node(overtake_long_messages, {8 * kib, std::vector(ranks, getpid())}, true);
+  run_node(overtake_long_messages, {8 * kib, std::vector(ranks, getpid())}, Engine::Help::offload);
 }
 
 }  // namespace
