@@ -20,6 +20,7 @@ void start() {
   adapter.find = shim->find;
   adapter.host_has_hook = register_progress_hook();
   if (!start_runtime(hooks)) return unregister_progress_hook();
+  probe_aliased_allreduce();
   communicators::start();
   lifetimes::start();
   intercept_completion();

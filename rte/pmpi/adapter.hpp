@@ -36,6 +36,9 @@ bool register_progress_hook();
 void unregister_progress_hook();
 void drive_host();
 
+/// At the start, before the program can have a second thread in MPI.
+void probe_aliased_allreduce();
+
 void intercept_collectives();
 void intercept_completion();
 

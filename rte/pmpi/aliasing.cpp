@@ -1,8 +1,9 @@
 #include "rte/mpi/aliasing.hpp"
 
 #include <array>
+#include <optional>
 
-#include "rte/mpi/adapter.hpp"
+#include "rte/pmpi/adapter.hpp"
 
 namespace openhcoll::mpi {
 namespace {
@@ -33,21 +34,32 @@ int try_aliased(openhcoll_kind kind, int count) {
   }
 }
 
+/// By kind, for one element and for more: Open MPI lets an allreduce of one pass.
+std::array<std::array<std::optional<bool>, 2>, OPENHCOLL_EXSCAN + 1> refusals;
+
 }  // namespace
 
 bool host_refuses_aliased_buffers(openhcoll_kind kind, std::int64_t count) {
   static std::mutex one_collective_at_a_time;
   const auto lock = lock_if_concurrent(one_collective_at_a_time);
   if (count <= 0) return false;
-  // Open MPI raises this error on the world, whatever the communicator.
-  MPI_Errhandler programs = MPI_ERRHANDLER_NULL;
-  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs);
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
-  // It also lets an allreduce of one element pass.
-  const bool refused = try_aliased(kind, count == 1 ? 1 : 2) != MPI_SUCCESS;
-  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs);
-  PMPI_Errhandler_free(&programs);
-  return refused;
+  const int elements = count == 1 ? 1 : 2;
+  std::optional<bool>& refused = refusals[kind][elements - 1];
+  if (!refused) refused = try_aliased(kind, elements) != MPI_SUCCESS;
+  return *refused;
 }
 
 }  // namespace openhcoll::mpi
+
+// Open MPI raises an allreduce's error on the world, whatever the communicator. Later, another
+// thread might be relying on the world's handler.
+void openhcoll::pmpi::probe_aliased_allreduce() {
+#ifdef OPEN_MPI
+  MPI_Errhandler programs = MPI_ERRHANDLER_NULL;
+  PMPI_Comm_get_errhandler(MPI_COMM_WORLD, &programs);
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  for (const int count : {1, 2}) mpi::host_refuses_aliased_buffers(OPENHCOLL_ALLREDUCE, count);
+  PMPI_Comm_set_errhandler(MPI_COMM_WORLD, programs);
+  PMPI_Errhandler_free(&programs);
+#endif
+}

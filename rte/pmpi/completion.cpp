@@ -52,7 +52,7 @@ int conclude(Record& record, MPI_Request& handle, MPI_Status* status, Mode mode)
     host.status(MPI_REQUEST_NULL, &done, status);  // the empty status
   }
   const openhcoll_status outcome = openhcoll_peek(record.request);
-  const MPI_Comm comm = record.comm;
+  const MPI_Comm comm = outcome != OPENHCOLL_OK ? requests::comm_of(record) : MPI_COMM_NULL;
   if (mode == Mode::complete) requests::complete(record, handle);
   return error_code_for(outcome, comm);
 }
@@ -272,10 +272,12 @@ int start(MPI_Request* handle) {
   Record* record = handle != nullptr ? requests::find(*handle) : nullptr;
   if (record == nullptr) return host.start(handle);
   if (!record->persistent || record->active) {
-    return error_code_for(OPENHCOLL_INVALID_ARGUMENT, record->comm);
+    return error_code_for(OPENHCOLL_INVALID_ARGUMENT, requests::comm_of(*record));
   }
   requests::activate(*record);
-  return error_code_for(openhcoll_restart(record->request), record->comm);
+  const openhcoll_status outcome = openhcoll_restart(record->request);
+  return outcome == OPENHCOLL_OK ? MPI_SUCCESS
+                                 : error_code_for(outcome, requests::comm_of(*record));
 }
 
 int start_all(int count, MPI_Request* handles) {
@@ -292,7 +294,7 @@ int request_free(MPI_Request* handle) {
   Record* record = handle != nullptr ? requests::find(*handle) : nullptr;
   if (record == nullptr) return host.free(handle);
   if (openhcoll_peek(record->request) == OPENHCOLL_IN_PROGRESS) {
-    return error_code_for(OPENHCOLL_INVALID_ARGUMENT, record->comm);
+    return error_code_for(OPENHCOLL_INVALID_ARGUMENT, requests::comm_of(*record));
   }
   requests::free(*record, *handle);
   return MPI_SUCCESS;

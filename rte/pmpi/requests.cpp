@@ -88,6 +88,11 @@ Record* find(MPI_Request handle) {
                                                                           : nullptr;
 }
 
+MPI_Comm comm_of(const Record& record) {
+  const auto lock = lock_if_concurrent(table.mutex);
+  return record.comm;
+}
+
 void activate(Record& record) {
   record.active = true;
   add_to_active_count(1);

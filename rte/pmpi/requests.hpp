@@ -13,7 +13,7 @@ namespace openhcoll::pmpi::requests {
 struct Record {
   MPI_Request handle{};
   openhcoll_request* request = nullptr;  // null while the handle is spare
-  MPI_Comm comm{};                       // whose error handler applies
+  MPI_Comm comm{};                       // read it through `comm_of`
   bool persistent = false;
   bool active = false;  // in MPI's sense: until a Wait or Test has completed it
   bool reusable = true;
@@ -29,6 +29,9 @@ MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold
 
 /// Null for a request of the host's.
 Record* find(MPI_Request handle);
+
+/// Whose error handler applies. Another thread may be freeing that communicator.
+MPI_Comm comm_of(const Record& record);
 
 void activate(Record& record);
 /// For a finished request: makes it inactive, and unless it is persistent frees it and clears
