@@ -8,9 +8,9 @@
 namespace openhcoll {
 namespace {
 
-constexpr int spins = 64;
-constexpr int yields = 1000;
-constexpr std::chrono::microseconds nap{50};
+constexpr int spins_for_lock = 64;
+constexpr int yields_for_lock = 1000;
+constexpr std::chrono::microseconds nap_for_lock{50};
 
 }  // namespace
 
@@ -19,12 +19,12 @@ constexpr std::chrono::microseconds nap{50};
 void SpinLock::wait_for_turn() {
   waiters_.fetch_add(1, std::memory_order_relaxed);
   for (std::int64_t round = 0; is_held() || !try_lock(); ++round) {
-    if (round < spins) {
+    if (round < spins_for_lock) {
       Backoff::relax();
-    } else if (round < spins + yields) {
+    } else if (round < spins_for_lock + yields_for_lock) {
       std::this_thread::yield();
     } else {
-      std::this_thread::sleep_for(nap);
+      std::this_thread::sleep_for(nap_for_lock);
     }
   }
   waiters_.fetch_sub(1, std::memory_order_relaxed);
@@ -32,7 +32,7 @@ void SpinLock::wait_for_turn() {
 
 void SpinLock::step_aside() {
   unlock();
-  for (int round = 0; round < spins && !is_held(); ++round) Backoff::relax();
+  for (int round = 0; round < spins_for_lock && !is_held(); ++round) Backoff::relax();
   lock();
 }
 

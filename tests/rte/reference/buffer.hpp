@@ -44,6 +44,8 @@ class Buffer {
 
   bool used() const { return !regions_.empty(); }
   std::byte* address() { return actual_.data() + address_offset_; }
+  /// With the guards.
+  std::span<std::byte> storage() { return actual_; }
   const std::vector<Region>& regions() const { return regions_; }
 
   void clear();

@@ -54,7 +54,7 @@ class Call {
 
   MPI_Request& request() { return request_; }
   Arguments& arguments() { return arguments_; }
-  const Problem& problem() const { return problem_; }
+  Problem& problem() { return problem_; }
 
  private:
   BufferArguments arguments_for(Buffer& buffer, bool from_bottom);
