@@ -53,6 +53,9 @@ struct Algorithm {
   bool has_direct_form = false;  // node/direct.hpp sends the same messages without a coroutine
 };
 
+/// Each family that reduces has an algorithm of this name. They all give the same bits.
+inline constexpr std::string_view fixed_order_name = "fixed_order";
+
 /// An algorithm with all of its parameters filled in.
 struct Choice {
   const Algorithm* algorithm = nullptr;

@@ -13,7 +13,8 @@ namespace openhcoll {
 /// The facts about a call, other than its size, that choose its algorithms.
 struct Traits {
   bool commutative = true;
-  bool in_place = false;  // of an alltoall
+  bool in_place = false;     // of an alltoall
+  bool fixed_order = false;  // of a reduction whose bits must not depend on placement or tuning
 };
 
 enum class Level { intra, inter };

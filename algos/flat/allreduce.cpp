@@ -62,10 +62,6 @@ Task recursive_knomial(Channel channel, Call call, Parameters parameters) {
   }
 }
 
-Task recursive_doubling(Channel channel, Call call, Parameters parameters) {
-  return recursive_knomial(channel, call, {.segment = parameters.segment, .radix = 2});
-}
-
 Task up_and_down(Channel channel, Call call, Parameters parameters) {
   call.root = 0;
   co_await combine_up(channel, call, knomial_tree, parameters.radix, parameters.segment);
@@ -74,7 +70,7 @@ Task up_and_down(Channel channel, Call call, Parameters parameters) {
 
 /// A reduce to rank 0 and a bcast from it, over the same k-nomial tree.
 Task reduce_bcast(Channel channel, Call call, Parameters parameters) {
-  if (channel.size() <= 2) return recursive_doubling(channel, call, parameters);
+  if (channel.size() <= 2) return recursive_doubling_allreduce(channel, call, parameters);
   return up_and_down(channel, call, parameters);
 }
 
@@ -134,7 +130,7 @@ constexpr std::array algorithms{
               .defaults = {.segment = pipeline_segment, .radix = 2}},
     Algorithm{.family = Family::allreduce,
               .name = "recursive_doubling",
-              .run = recursive_doubling,
+              .run = recursive_doubling_allreduce,
               .summary = "pairs swap their sums at doubling distances",
               .cost = "log p rounds, 2 more with guests; m sent in each",
               .defaults = in_segments},
@@ -168,6 +164,10 @@ constexpr std::array algorithms{
 };
 
 }  // namespace
+
+Task recursive_doubling_allreduce(Channel channel, Call call, Parameters parameters) {
+  return recursive_knomial(channel, call, {.segment = parameters.segment, .radix = 2});
+}
 
 std::span<const Algorithm> allreduce_algorithms() { return algorithms; }
 

@@ -69,13 +69,6 @@ Task ring(Channel channel, Call call, Parameters parameters) {
   }
 }
 
-/// The part of `block` that lies in `window`, counted from the window's start.
-Block overlap(Block block, Block window) {
-  const std::ptrdiff_t start = std::max(block.offset, window.offset);
-  return {start - window.offset, std::min(block.part(start - block.offset, window.bytes).bytes,
-                                          window.part(start - window.offset, block.bytes).bytes)};
-}
-
 Task through_rank_0(Channel channel, Call call, Parameters parameters) {
   const int me = channel.rank();
   const Block whole{call.send_blocks[0].offset, call.send_blocks.total_bytes(channel.size())};
@@ -91,10 +84,10 @@ Task through_rank_0(Channel channel, Call call, Parameters parameters) {
                       .patterns = call.patterns};
     co_await combine_up(channel, reduce, knomial_tree, 2, pipeline_segment);
 
-    const Bytes result = overlap(window, call.send_blocks[me]).in(call.receive);
+    const Bytes result = window.within(call.send_blocks[me]).in(call.receive);
     if (me == 0) {
       for (int peer = 1; peer < channel.size(); ++peer) {
-        const Bytes part = overlap(call.send_blocks[peer], window).in(sum.data());
+        const Bytes part = call.send_blocks[peer].within(window).in(sum.data());
         if (!part.empty()) channel.send(transfers, peer, part);
       }
       copy_bytes(result.data(), sum.bytes().first(result.size()));

@@ -1,1 +1,1 @@
-target_sources(openhcoll_core PRIVATE cache.cpp circulant.cpp exchange.cpp hops.cpp trees.cpp)
+target_sources(openhcoll_core PRIVATE cache.cpp circulant.cpp exchange.cpp hops.cpp pairing.cpp trees.cpp)

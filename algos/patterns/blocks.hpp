@@ -24,6 +24,13 @@ struct Block {
     start = std::min(start, bytes);
     return {offset + static_cast<std::ptrdiff_t>(start), std::min(most, bytes - start)};
   }
+
+  /// The part that lies in `window`, counted from the window's start.
+  Block within(Block window) const {
+    const std::ptrdiff_t start = std::max(offset, window.offset);
+    return {start - window.offset, std::min(part(start - offset, window.bytes).bytes,
+                                            window.part(start - window.offset, bytes).bytes)};
+  }
 };
 
 /// Where each rank's block lies in a buffer. Listed blocks may come in any order, with gaps.
