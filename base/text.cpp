@@ -1,6 +1,7 @@
 #include "base/text.hpp"
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <limits>
 #include <numeric>
@@ -117,6 +118,23 @@ std::string format_size(std::size_t bytes) {
     unit = prefix;
   }
   return std::to_string(bytes) + unit;
+}
+
+std::optional<double> parse_decimal(std::string_view text) {
+  text = trimmed(text);
+  if (text.find_first_not_of("0123456789.") != std::string_view::npos) return std::nullopt;
+  double value = 0;
+  const char* last = text.data() + text.size();
+  const auto [end, error] = std::from_chars(text.data(), last, value);
+  if (error != std::errc() || end != last) return std::nullopt;
+  return value;
+}
+
+std::string format_decimal(double value, int digits) {
+  std::array<char, 400> room{};
+  char* first = room.data();
+  return {first,
+          std::to_chars(first, first + room.size(), value, std::chars_format::fixed, digits).ptr};
 }
 
 std::size_t edit_distance(std::string_view from, std::string_view to) {

@@ -7,6 +7,8 @@
 #include <sstream>
 #include <unordered_map>
 
+#include "base/text.hpp"
+
 namespace openhcoll {
 namespace {
 
@@ -35,10 +37,6 @@ std::unordered_map<std::uint64_t, Machine> survey(std::span<const Place> places)
     machine.last_cpu = std::max(machine.last_cpu, place.last_cpu);
   }
   return machines;
-}
-
-std::string counted(int count, const std::string& noun) {
-  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
 std::string describe(const Place& place) {

@@ -84,6 +84,7 @@ void Engine::wait(Operation& operation, Lock& held) {
     const bool polls_network = transports_.network && transports_.network->has_transfers();
     held.unlock();
     if (backoff_.pause(round)) attend_to_others(idle_polls);
+    operation.note_idle();
     held.lock();
     round += polls_network ? rounds_per_network_poll : 1;
     ++idle_polls;

@@ -44,6 +44,8 @@ void Operation::take_completed(Transfer& transfer) {
 
 void Operation::retire(Transfer& transfer) {
   Pending& pending = *transfer.pending;
+  if (observer_ != nullptr) [[unlikely]]
+    observer_->on_retired(transfer);
   delete &transfer;
   if (--pending.in_flight_ == pending.wake_at_) {
     pending.wake_at_ = -1;

@@ -54,6 +54,17 @@ class [[nodiscard]] Pending : Pinned {
   std::coroutine_handle<> waiter_;
 };
 
+/// A fabric that passes an operation's transfers on to another, and is told how they fare.
+class Observer : public Fabric {
+ public:
+  virtual void on_retired(const Transfer& transfer) = 0;
+  /// A thread of the host's has found the operation unfinished. It does not hold the engine's lock.
+  virtual void on_idle() = 0;
+
+ protected:
+  ~Observer() = default;
+};
+
 /// One rank's part in one collective: a task, and what it has to do next.
 ///
 /// A fabric may complete transfers at any time, but the task runs only in `advance`. So whoever
@@ -77,6 +88,13 @@ class Operation : Pinned {
   bool done() const { return done_.load(std::memory_order_acquire); }
   bool truncated() const { return truncated_; }
 
+  /// Before the first start.
+  void pass_through(Observer& observer) { fabric_ = observer_ = &observer; }
+  void note_idle() const {
+    if (observer_ != nullptr) [[unlikely]]
+      observer_->on_idle();
+  }
+
   Fabric& fabric() const { return *fabric_; }
   Tag tag() const { return tag_; }
 
@@ -97,6 +115,7 @@ class Operation : Pinned {
   void retire(Transfer& transfer);
 
   Fabric* fabric_;
+  Observer* observer_ = nullptr;
   Tag tag_;
   Task task_;
   Queue<Transfer> to_combine_;

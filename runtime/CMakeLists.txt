@@ -1,4 +1,5 @@
 add_subdirectory(device)
+add_subdirectory(diagnosis)
 add_subdirectory(selection)
 add_subdirectory(settings)
 add_subdirectory(wiring)
@@ -8,7 +9,7 @@ target_sources(openhcoll_core PRIVATE
 target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
 openhcoll_optimise(openhcoll_core -O1
   runtime/agreement.cpp runtime/statistics.cpp runtime/wiring/*.cpp runtime/selection/*.cpp
-  runtime/settings/*.cpp hierarchy/job_map.cpp hierarchy/machine.cpp)
+  runtime/diagnosis/*.cpp runtime/settings/*.cpp hierarchy/job_map.cpp hierarchy/machine.cpp)
 
 # The C API, and the only thing that the library exports.
 add_library(openhcoll SHARED api.cpp)

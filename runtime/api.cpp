@@ -82,7 +82,7 @@ const char* openhcoll_host_name(openhcoll_runtime* runtime) {
 openhcoll_status openhcoll_init(const openhcoll_host* host, openhcoll_runtime** runtime) try {
   require(runtime != nullptr, "runtime is null");
   *runtime = nullptr;
-  const Host callbacks(checked(host, "host"));
+  const Host callbacks(host);
   return guarded(&callbacks, [&](const Host& /*unused*/) {
     std::optional<Agreement> agreement = agree(callbacks);
     if (!agreement) return OPENHCOLL_DECLINED;

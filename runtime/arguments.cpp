@@ -34,8 +34,7 @@ void check_buffer(const openhcoll_buffer& buffer, Kind kind, bool has_blocks, in
 }
 
 void check_op(const openhcoll_collective& collective, const openhcoll_host& host) {
-  if (collective.op == OPENHCOLL_HOST_OP_COMMUTATIVE ||
-      collective.op == OPENHCOLL_HOST_OP_ORDERED) {
+  if (is_host_op(collective.op)) {
     return require(host.reduce != nullptr, "op is the host's, and host.reduce is null");
   }
   require(static_cast<unsigned>(collective.op) < builtin_op_count, "op is unknown");
@@ -79,10 +78,11 @@ void check_collective(const openhcoll_collective& collective, const openhcoll_ho
   if (sides.send) check_buffer(collective.send, kind, sides.send_blocks, ranks, host);
   if (sides.receive) check_buffer(collective.receive, kind, sides.receive_blocks, ranks, host);
   if (reduces(family_of(kind))) check_op(collective, host);
-  if (sides.send && (kind == OPENHCOLL_ALLTOALL || kind == OPENHCOLL_ALLGATHER)) {
-    require(bytes_of(collective.send) == bytes_of(collective.receive),
-            "the blocks sent and received differ in size");
-  }
+}
+
+bool own_blocks_differ(const openhcoll_collective& collective) {
+  return (collective.kind == OPENHCOLL_ALLTOALL || collective.kind == OPENHCOLL_ALLGATHER) &&
+         collective.in_place == 0 && bytes_of(collective.send) != bytes_of(collective.receive);
 }
 
 }  // namespace openhcoll

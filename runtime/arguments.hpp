@@ -34,7 +34,10 @@ Sides sides_of(const openhcoll_collective& collective, int rank);
 /// Whether the collective's blocks have their own counts.
 constexpr bool has_counts(Kind kind) { return block_sizes_of(kind) != BlockSizes::equal; }
 
-/// Everything that this rank can check alone.
+/// Whether a checked alltoall or allgather sends blocks of one size and expects another.
+bool own_blocks_differ(const openhcoll_collective& collective);
+
+/// Everything else that this rank can check alone.
 void check_collective(const openhcoll_collective& collective, const openhcoll_host& host, int ranks,
                       int rank);
 

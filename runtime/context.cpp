@@ -1,6 +1,9 @@
 #include "runtime/context.hpp"
 
 #include "runtime/arguments.hpp"
+#include "runtime/diagnosis/diagnosis.hpp"
+#include "runtime/diagnosis/reproducible.hpp"
+#include "runtime/diagnosis/witness.hpp"
 #include "runtime/windows.hpp"
 
 namespace openhcoll {
@@ -29,9 +32,9 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
                              !uses_device_memory(collective, size_, rank_);
 
   Engine::Lock held = runtime_.engine().lock();
-  const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
+  const auto& choice = choose_plan(collective, bytes);
   ++choice.counter->calls[OPENHCOLL_BLOCKING];
-  if (group_->direct) {
+  if (may_open_shortcut(collective.kind)) {
     group_->plans.open_shortcut(collective.kind);
     shortcuts_ = &group_->plans.shortcuts();
     direct_ = &*group_->direct;
@@ -41,13 +44,26 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
   }
   held.unlock();
 
+  if (runtime_.diagnosis() == nullptr) return run_in_parts(collective, bytes, choice, nullptr);
+  const std::shared_ptr<Witness> witness = witness_of(collective, OPENHCOLL_BLOCKING);
+  witness->begin();
+  const openhcoll_status outcome =
+      run_in_parts(witness->stand_in_for(collective), bytes, choice, witness);
+  witness->end();
+  return outcome;
+}
+
+openhcoll_status Context::run_in_parts(const openhcoll_collective& collective, std::size_t bytes,
+                                       const PlanBook::Entry& choice,
+                                       const std::shared_ptr<Witness>& witness) {
   const auto run_part = [&](const openhcoll_collective& part) {
-    return Request(runtime_, group_, take_tag(), part, choice, OPENHCOLL_BLOCKING).run();
+    return Request(runtime_, group_, take_tag(), part, choice, OPENHCOLL_BLOCKING, witness).run();
   };
   if (!runs_in_windows(collective.kind, bytes)) return run_part(collective);
   openhcoll_status outcome = OPENHCOLL_OK;
   run_in_windows(runtime_.host(), collective, rank_, [&](const openhcoll_collective& window) {
-    if (run_part(window) != OPENHCOLL_OK) outcome = OPENHCOLL_TRUNCATED;
+    if (const openhcoll_status status = run_part(window); status != OPENHCOLL_OK) outcome = status;
+    return outcome != OPENHCOLL_MISMATCH;
   });
   return outcome;
 }
@@ -72,20 +88,57 @@ std::unique_ptr<Request> Context::make_request(const openhcoll_collective& colle
   const std::size_t bytes = selection_bytes(collective, size_, rank_);
 
   Engine::Lock held = runtime_.engine().lock();
-  const auto& choice = group_->plans.choose(collective.kind, traits_of(collective), bytes);
+  const auto& choice = choose_plan(collective, bytes);
   if (form == OPENHCOLL_PERSISTENT) ++choice.counter->calls[form];
   held.unlock();
-  return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice, form);
+
+  std::shared_ptr<Witness> witness;
+  if (runtime_.diagnosis() != nullptr) witness = witness_of(collective, form);
+  const openhcoll_collective& staged = witness ? witness->stand_in_for(collective) : collective;
+  return std::make_unique<Request>(runtime_, group_, take_tag(), staged, choice, form,
+                                   std::move(witness));
+}
+
+/// The name is fetched now: by the time that a message needs it, the group may have been freed.
+std::shared_ptr<Witness> Context::witness_of(const openhcoll_collective& collective, Form form) {
+  Label label{collective.kind, form, ++calls_witnessed_, &group_->layout,
+              runtime_.diagnosis()->places()};
+  runtime_.host().name_group(handle_, label.name);
+  return std::make_shared<Witness>(runtime_, group_, label, collective);
+}
+
+const PlanBook::Entry& Context::choose_plan(const openhcoll_collective& collective,
+                                            std::size_t bytes) {
+  Traits traits = traits_of(collective);
+  traits.fixed_order = must_be_reproducible(collective);
+  return group_->plans.choose(collective.kind, traits, bytes);
+}
+
+bool Context::must_be_reproducible(const openhcoll_collective& collective) const {
+  return runtime_.settings().reproducible && order_affects_bits(collective, size_);
+}
+
+bool Context::may_open_shortcut(Kind kind) const {
+  return group_->direct && runtime_.diagnosis() == nullptr &&
+         !(runtime_.settings().reproducible && reduces(family_of(kind)));
 }
 
 bool Context::admit(const openhcoll_collective& collective, Form form) {
   check_collective(collective, runtime_.host().table(), size_, rank_);
+  // HCOLL_CHECK tells the other ranks too.
+  require(!own_blocks_differ(collective) || runtime_.settings().check,
+          "the blocks sent and received differ in size");
   if (const char* reason = reason_to_decline(collective, form)) {
     const Engine::Lock held = runtime_.engine().lock();
-    runtime_.statistics().count_fallback(collective.kind, form, reason);
+    const bool is_news = runtime_.statistics().count_fallback(collective.kind, form, reason);
+    if (is_news && rank_ == 0 && must_be_reproducible(collective)) {
+      say("HCOLL_REPRODUCIBLE: " + name_of(collective.kind, form) + " is left to the host (" +
+          reason + "), which may add in another order");
+    }
     return false;
   }
-  if (!identified_ && form == OPENHCOLL_NONBLOCKING) {  // agreeing would wait for a peer
+  // Agreeing would wait for a peer.
+  if (!identified_ && form == OPENHCOLL_NONBLOCKING && !must_be_reproducible(collective)) {
     const Engine::Lock held = runtime_.engine().lock();
     runtime_.statistics().count_warmup(collective.kind, form);
     return false;
@@ -97,12 +150,13 @@ bool Context::admit(const openhcoll_collective& collective, Form form) {
 
 const char* Context::reason_to_decline(const openhcoll_collective& collective, Form form) {
   const Settings& settings = runtime_.settings();
-  if (!settings.takes[collective.kind][form]) return "switched off";
-  if (size_ < settings.smallest_communicator) return "small communicator";
+  if (!must_be_reproducible(collective)) {
+    if (!settings.takes[collective.kind][form]) return "switched off";
+    if (size_ < settings.smallest_communicator) return "small communicator";
+  }
 
   // The helper thread would have to apply the op, and it may not enter the host.
-  const bool has_host_op =
-      reduces(family_of(collective.kind)) && collective.op >= OPENHCOLL_HOST_OP_COMMUTATIVE;
+  const bool has_host_op = reduces(family_of(collective.kind)) && is_host_op(collective.op);
   if (has_host_op && form != OPENHCOLL_BLOCKING && runtime_.host().table().drives_runtime == 0) {
     return "user op without a progress hook";
   }

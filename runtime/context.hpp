@@ -61,6 +61,13 @@ class Context : Pinned {
   openhcoll_status run_the_long_way(const openhcoll_collective& collective);
   std::optional<openhcoll_status> run_guarded(const openhcoll_collective& collective,
                                               Engine::Lock& held);
+  openhcoll_status run_in_parts(const openhcoll_collective& collective, std::size_t bytes,
+                                const PlanBook::Entry& choice,
+                                const std::shared_ptr<Witness>& witness);
+  std::shared_ptr<Witness> witness_of(const openhcoll_collective& collective, Form form);
+  const PlanBook::Entry& choose_plan(const openhcoll_collective& collective, std::size_t bytes);
+  bool must_be_reproducible(const openhcoll_collective& collective) const;
+  bool may_open_shortcut(Kind kind) const;
   bool admit(const openhcoll_collective& collective, Form form);
   const char* reason_to_decline(const openhcoll_collective& collective, Form form);
   bool can_be_served();
@@ -70,6 +77,7 @@ class Context : Pinned {
   node::Direct* direct_ = nullptr;
   Tag upcoming_tag_;
   std::uint64_t operations_ = 0;
+  std::uint64_t calls_witnessed_ = 0;
   void* handle_;
   int size_;
   int rank_;

@@ -1,7 +1,9 @@
 #include "runtime/host.hpp"
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <stdexcept>
 
 #include "runtime/arguments.hpp"
@@ -15,11 +17,21 @@ void check(int code, const char* callback) {
                            std::to_string(code));
 }
 
+/// A host that was built against an older header lacks the last callbacks.
+openhcoll_host padded(const openhcoll_host* given) {
+  require(given != nullptr, "host is null");
+  require(given->struct_size >= offsetof(openhcoll_host, name_group),
+          "host.struct_size is too small");
+  openhcoll_host table{};
+  std::memcpy(&table, given, std::min(given->struct_size, sizeof table));
+  return table;
+}
+
 }  // namespace
 
 void say(const std::string& line) { std::fputs(("openhcoll: " + line + "\n").c_str(), stderr); }
 
-Host::Host(const openhcoll_host& table) : table_(checked(&table, "host")) {
+Host::Host(const openhcoll_host* table) : table_(padded(table)) {
   require(table_.world_size > 0, "host.world_size is not positive");
   require(rank() >= 0 && rank() < size(), "host.world_rank is outside the world");
   require(table_.allgather != nullptr && table_.bcast != nullptr && table_.members != nullptr,
@@ -39,6 +51,13 @@ std::vector<int> Host::members(void* group, int count) const {
   std::vector<int> world_ranks(count);
   check(table_.members(table_.state, group, world_ranks.data()), "members");
   return world_ranks;
+}
+
+void Host::name_group(void* group, std::span<char> name) const {
+  name.front() = '\0';
+  if (table_.name_group != nullptr)
+    table_.name_group(table_.state, group, name.data(), name.size());
+  name.back() = '\0';
 }
 
 void Host::pack(const std::byte* address, std::int64_t count, void* type, std::byte* packed) const {

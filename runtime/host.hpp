@@ -17,7 +17,7 @@ void say(const std::string& line);
 class Host {
  public:
   /// Throws std::invalid_argument if something that is needed is missing.
-  explicit Host(const openhcoll_host& table);
+  explicit Host(const openhcoll_host* table);
 
   const openhcoll_host& table() const { return table_; }
   const std::string& name() const { return name_; }
@@ -37,6 +37,8 @@ class Host {
 
   void bcast(void* group, Bytes data) const;
   std::vector<int> members(void* group, int count) const;
+  /// Leaves a string in `name`, which may be empty.
+  void name_group(void* group, std::span<char> name) const;
 
   void progress() const {
     if (table_.progress != nullptr) table_.progress(table_.state);

@@ -9,17 +9,23 @@ namespace openhcoll {
 
 std::vector<PlanBook::Entry> PlanBook::write_page(Kind kind, Traits traits) {
   std::vector<Entry> page;
+  for (const auto& [most_bytes, plan] : select_plans(rules_, kind, shape_, traits, conditions_)) {
+    page.push_back({most_bytes, plan, &statistics_.counter_for(kind, plan, shape_)});
+  }
+  if (announce_) announce(kind, page);
+  return page;
+}
+
+void PlanBook::announce(Kind kind, const std::vector<Entry>& page) const {
   std::string line = std::string(name_of(kind)) + " (ranks: " + std::to_string(shape_.ranks) +
                      ", nodes: " + std::to_string(shape_.nodes) + "):";
   std::size_t first_bytes = 0;
-  for (const auto& [most_bytes, plan] : select_plans(rules_, kind, shape_, traits, conditions_)) {
-    page.push_back({most_bytes, plan, &statistics_.counter_for(kind, plan, shape_)});
-    line += " " + page.back().counter->name + " from " + std::to_string(first_bytes) + " B;";
-    first_bytes = most_bytes + 1;
+  for (const Entry& entry : page) {
+    line += " " + entry.counter->name + " from " + std::to_string(first_bytes) + " B;";
+    first_bytes = entry.most_bytes + 1;
   }
   line.pop_back();
-  if (announce_) say(line);
-  return page;
+  say(line);
 }
 
 void PlanBook::open_shortcut(Kind kind) {

@@ -41,7 +41,7 @@ class PlanBook : Pinned {
   const Entry& choose(Kind kind, Traits traits, std::size_t bytes) {
     // No collective can be both non-commutative and in place in the sense of Traits.
     const bool usual = traits.commutative && !traits.in_place;
-    std::vector<Entry>& page = pages_[kind][usual ? 0 : 1];
+    std::vector<Entry>& page = pages_[kind][traits.fixed_order ? 2 : (usual ? 0 : 1)];
     if (page.empty()) page = write_page(kind, traits);
     const Entry* entry = page.data();
     while (bytes > entry->most_bytes) ++entry;
@@ -54,13 +54,14 @@ class PlanBook : Pinned {
 
  private:
   std::vector<Entry> write_page(Kind kind, Traits traits);
+  void announce(Kind kind, const std::vector<Entry>& page) const;
 
   const Rules& rules_;
   Conditions conditions_;
   Shape shape_;
   Statistics& statistics_;
   bool announce_;
-  std::array<std::array<std::vector<Entry>, 2>, kind_count> pages_;
+  std::array<std::array<std::vector<Entry>, 3>, kind_count> pages_;
   Shortcuts shortcuts_;
 };
 

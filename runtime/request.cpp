@@ -1,5 +1,6 @@
 #include "runtime/request.hpp"
 
+#include "runtime/diagnosis/witness.hpp"
 #include "runtime/runtime.hpp"
 
 namespace openhcoll {
@@ -15,21 +16,26 @@ bool moves_nothing(Kind kind, const Call& call, int ranks) {
 }  // namespace
 
 Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
-                 const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form)
+                 const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form,
+                 std::shared_ptr<Witness> witness)
     : runtime_(runtime),
       group_(std::move(group)),
       choice_(choice),
+      witness_(std::move(witness)),
       staging_(runtime.host(), runtime.engine(), collective, group_->layout.size(),
                group_->layout.rank()),
       operation_(runtime.engine(), tag),
       form_(form),
       moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())) {
   staging_.call().patterns = &group_->patterns;
+  if (witness_) witness_->observe(operation_);
 }
 
 Task Request::task() {
-  if (moves_nothing_) return {};
-  return choice_.plan.run(Team(operation_, group_->layout), staging_.call());
+  Task work =
+      moves_nothing_ ? Task() : choice_.plan.run(Team(operation_, group_->layout), staging_.call());
+  if (witness_) return witness_->accompany(operation_, std::move(work));
+  return work;
 }
 
 openhcoll_status Request::run() {
@@ -43,6 +49,7 @@ openhcoll_status Request::run() {
 // Packing and unpacking enter the host, so they happen here and in `conclude`, on the caller's
 // thread. Whatever a peer waits for in between can run on any thread.
 void Request::start() {
+  if (witness_) witness_->begin();
   staging_.pack();
   const Engine::Lock held = runtime_.engine().lock();
   ++choice_.counter->calls[form_];
@@ -54,7 +61,10 @@ void Request::start() {
 
 openhcoll_status Request::peek() {
   if (!active()) return outcome_;
-  if (!operation_.done()) return OPENHCOLL_IN_PROGRESS;
+  if (!operation_.done()) {
+    operation_.note_idle();
+    return OPENHCOLL_IN_PROGRESS;
+  }
   Engine::Lock held = runtime_.engine().lock();
   return conclude_if_done(held);
 }
@@ -87,6 +97,7 @@ openhcoll_status Request::conclude_if_done(Engine::Lock& held) {
 }
 
 openhcoll_status Request::conclude() {
+  if (witness_ && witness_->found_mismatch()) return outcome_ = OPENHCOLL_MISMATCH;
   staging_.unpack();
   const bool truncated = operation_.truncated() || staging_.truncates_own_block();
   return outcome_ = truncated ? OPENHCOLL_TRUNCATED : OPENHCOLL_OK;

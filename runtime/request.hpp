@@ -10,13 +10,15 @@
 namespace openhcoll {
 
 class Runtime;
+class Witness;
 
 /// One collective with its arguments and its plan, in any of the three forms. A persistent one
 /// keeps its tag for every run, so it finds its partners whenever each of them starts it.
 class Request : public Pooled, Pinned {
  public:
   Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
-          const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form);
+          const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form,
+          std::shared_ptr<Witness> witness);
 
   Runtime& runtime() const { return runtime_; }
   bool active() const { return active_.load(std::memory_order_acquire); }
@@ -39,6 +41,7 @@ class Request : public Pooled, Pinned {
   Runtime& runtime_;
   std::shared_ptr<Group> group_;
   const PlanBook::Entry& choice_;
+  std::shared_ptr<Witness> witness_;  // null unless there is a Diagnosis
   Staging staging_;
   Operation operation_;
   Form form_;

@@ -9,6 +9,7 @@
 #include "hierarchy/job_map.hpp"
 #include "kernels/instruction_set.hpp"
 #include "runtime/context.hpp"
+#include "runtime/diagnosis/diagnosis.hpp"
 #include "runtime/offload.hpp"
 #include "runtime/wiring/attempt.hpp"
 #include "runtime/wiring/wire_up.hpp"
@@ -60,6 +61,10 @@ Runtime::Runtime(Host host, const Agreement& agreement)
   world_ = &adopt(
       std::make_unique<Context>(*this, host_.table().world, host_.size(), host_.rank(), identity));
   world_->find_members(all_processes(host_));
+  if (Diagnosis::is_wanted(settings_)) {
+    diagnosis_ = std::make_unique<Diagnosis>(*this, make_group(all_processes(host_), host_.rank()),
+                                             places_, Tag{agreement.job, 2}.descendant());
+  }
 
   if (settings_.verbose > 0 && host_.rank() == 0) {
     const std::string& tree = description();
@@ -98,6 +103,7 @@ bool Runtime::start_threads(Wiring wiring) {
 Runtime::~Runtime() = default;
 
 void Runtime::finalize() {
+  if (diagnosis_) diagnosis_->finish();
   if (host_.rank() == 0) report();
   if (network_ == nullptr) return;
   // After the first barrier no peer needs our data. The second travels on connections that are

@@ -18,6 +18,7 @@
 namespace openhcoll {
 
 class Context;
+class Diagnosis;
 struct Wiring;
 
 /// One process's share of a job: the settings, the transports, and everything that contexts have in
@@ -37,6 +38,8 @@ class Runtime : Pinned {
   const Settings& settings() const { return settings_; }
   Engine& engine() const { return *engine_; }
   Statistics& statistics() { return statistics_; }
+  /// Null unless a switch asks for one.
+  Diagnosis* diagnosis() const { return diagnosis_.get(); }
   Context& world() const { return *world_; }
 
   const std::string& description();
@@ -79,6 +82,7 @@ class Runtime : Pinned {
   std::unique_ptr<PeerWatch> watch_;   // null if there is nobody to watch
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
+  std::unique_ptr<Diagnosis> diagnosis_;
 };
 
 }  // namespace openhcoll

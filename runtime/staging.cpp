@@ -65,7 +65,7 @@ Staging::Staging(const Host& host, Engine& engine, const openhcoll_collective& c
   const Family family = family_of(kind_);
   if (has_root(family)) call_.root = collective.root;
   if (reduces(family)) {
-    call_.reduction = collective.op >= OPENHCOLL_HOST_OP_COMMUTATIVE
+    call_.reduction = is_host_op(collective.op)
                           ? &user_op_.emplace(host, engine, collective).reduction()
                           : builtin_reduction(collective.op, *collective.receive.type);
   }

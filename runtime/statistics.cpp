@@ -28,6 +28,30 @@ Statistics::PlanCounter describe(const Plan& plan, const Shape& shape) {
   return counter;
 }
 
+nlohmann::json json_of(const ProfileReport::Times& times) {
+  return {{"calls", times.calls},
+          {"seconds", in_seconds(times.total)},
+          {"waiting_seconds", in_seconds(times.waiting)},
+          {"longest_seconds", in_seconds(times.longest)}};
+}
+
+nlohmann::json json_of(const ProfileReport& profile) {
+  nlohmann::json collectives = nlohmann::json::object();
+  for (const ProfileReport::Row& row : profile.rows) {
+    nlohmann::json& entry = collectives[row.collective].emplace_back(json_of(row.times));
+    entry["least_bytes"] = row.least_bytes();
+    if (row.has_limit()) entry["most_bytes"] = ProfileReport::size_classes[row.size_class];
+  }
+  nlohmann::json ranks = nlohmann::json::array();
+  for (std::size_t rank = 0; rank < profile.ranks.size(); ++rank) {
+    nlohmann::json& entry = ranks.emplace_back(json_of(profile.ranks[rank].blocking));
+    entry["host"] = profile.hosts[rank];
+    entry["late_calls"] = profile.ranks[rank].times_late;
+    entry["kept_others_seconds"] = in_seconds(profile.ranks[rank].kept_others);
+  }
+  return {{"collectives", collectives}, {"ranks", ranks}};
+}
+
 }  // namespace
 
 struct Statistics::Row {
@@ -46,11 +70,11 @@ Statistics::PlanCounter& Statistics::counter_for(Kind kind, const Plan& plan, co
   return kinds_[kind].plans.try_emplace(key, fresh).first->second;
 }
 
-void Statistics::count_fallback(Kind kind, Form form, std::string_view reason) {
+bool Statistics::count_fallback(Kind kind, Form form, std::string_view reason) {
   Tally& reasons = kinds_[kind].fallbacks[form];
   auto entry = reasons.find(reason);
   if (entry == reasons.end()) entry = reasons.emplace(reason, 0).first;
-  ++entry->second;
+  return ++entry->second == 1;
 }
 
 std::uint64_t Statistics::handled() const {
@@ -103,6 +127,7 @@ std::string Statistics::as_table(const JobSummary& job) const {
     for (const auto& [plan, calls] : row.plans) text << "  " << plan << " x" << calls;
     for (const auto& [reason, calls] : row.reasons) text << "  host (" << reason << ") x" << calls;
   }
+  if (profile_) text << "\n" << profile_->as_table();
   return text.str();
 }
 
@@ -113,7 +138,7 @@ std::string Statistics::as_json(const JobSummary& job) const {
                              {"fallback", row.fallback}, {"algorithms", row.plans},
                              {"levels", row.levels},     {"fallback_reasons", row.reasons}};
   }
-  const nlohmann::json report{
+  nlohmann::json report{
       {"version", OPENHCOLL_VERSION},
       {"adapter", job.adapter},
       {"ranks", job.ranks},
@@ -121,6 +146,7 @@ std::string Statistics::as_json(const JobSummary& job) const {
       {"transports",
        {{"shared_memory", job.shared_memory}, {"single_copy", job.single_copy}, {"ucx", job.ucx}}},
       {"collectives", collectives}};
+  if (profile_) report["profile"] = json_of(*profile_);
   return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
 }
 

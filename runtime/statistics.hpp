@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 #include <vector>
 
 #include "algos/plan.hpp"
+#include "runtime/diagnosis/profile_report.hpp"
 
 namespace openhcoll {
 
@@ -36,9 +38,13 @@ class Statistics {
   PlanCounter& counter_for(Kind kind, const Plan& plan, const Shape& shape);
 
   void count_warmup(Kind kind, Form form) { ++kinds_[kind].warmup[form]; }
-  void count_fallback(Kind kind, Form form, std::string_view reason);
+  /// True the first time that the collective is left to the host for this reason.
+  bool count_fallback(Kind kind, Form form, std::string_view reason);
 
   std::uint64_t handled() const;
+
+  /// The reports then show it too.
+  void attach(ProfileReport profile) { profile_ = std::move(profile); }
 
   std::string as_table(const JobSummary& job) const;
   std::string as_json(const JobSummary& job) const;
@@ -56,6 +62,7 @@ class Statistics {
   std::vector<Row> rows() const;
 
   std::array<OfKind, kind_count> kinds_;
+  std::optional<ProfileReport> profile_;
 };
 
 }  // namespace openhcoll

@@ -80,7 +80,7 @@ void bcast_in_windows(const Host& host, const openhcoll_collective& whole, bool 
     } else {
       window.receive.address = elements.first_byte() + done;
     }
-    run(window);
+    if (!run(window)) return;
     if (stream && !is_root) stream->written(bytes);
   }
 }
@@ -94,7 +94,7 @@ void reduce_in_windows(const openhcoll_collective& whole, const RunWindow& run) 
     window.send.address = displaced(whole.send.address, first * type.extent);
     window.receive.address = displaced(whole.receive.address, first * type.extent);
     window.receive.count = std::min(at_a_time, whole.receive.count - first);
-    run(window);
+    if (!run(window)) return;
   }
 }
 

@@ -17,7 +17,8 @@ constexpr bool runs_in_windows(Kind kind, std::size_t bytes) {
                                   family == Family::allreduce || family == Family::scan);
 }
 
-using RunWindow = std::function<void(const openhcoll_collective&)>;
+/// False if the rest is to be left undone.
+using RunWindow = std::function<bool(const openhcoll_collective&)>;
 
 void run_in_windows(const Host& host, const openhcoll_collective& whole, int rank,
                     const RunWindow& run);

@@ -28,7 +28,10 @@ typedef enum openhcoll_status {
   /* Nothing was done. openhcoll_last_error names the argument. */
   OPENHCOLL_INVALID_ARGUMENT = -1,
   /* A peer sent more than this rank's buffer holds; the excess was dropped. */
-  OPENHCOLL_TRUNCATED = -2
+  OPENHCOLL_TRUNCATED = -2,
+  /* Only with HCOLL_CHECK: the ranks' arguments differ. All of them get this outcome, no buffer has
+   * been written, and the difference has been printed. */
+  OPENHCOLL_MISMATCH = -3
 } openhcoll_status;
 
 typedef enum openhcoll_kind {
@@ -174,6 +177,8 @@ typedef struct openhcoll_host {
                 void* host_op);
   /* Ends the job after the runtime has printed why. Without it, the process aborts. */
   void (*abort)(void* state);
+  /* Local. Writes what the user calls `group`, for messages: a string of under `bytes` letters. */
+  void (*name_group)(void* state, void* group, char* name, size_t bytes);
 } openhcoll_host;
 
 /* What tells the messages of one group from those of another. */

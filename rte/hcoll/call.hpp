@@ -118,7 +118,7 @@ class Call {
     const openhcoll_status status = request_ == nullptr ? core.run(served, &collective)
                                                         : core.start(served, &collective, &started);
     if (status == OPENHCOLL_OK) return succeed(started);
-    if (status == OPENHCOLL_TRUNCATED) give_up_on_truncation();
+    give_up_if_failed(status);
     return status == OPENHCOLL_DECLINED ? HCOLL_ERROR : decline("op or arguments not served");
   }
 

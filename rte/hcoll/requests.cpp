@@ -22,7 +22,7 @@ std::atomic<bool> any_pending = false;
 bool has_finished(openhcoll_request* request) {
   const openhcoll_status status = core.peek(request);
   if (status == OPENHCOLL_IN_PROGRESS) return false;
-  if (status == OPENHCOLL_TRUNCATED) give_up_on_truncation();
+  give_up_if_failed(status);
   core.request_free(request);
   return true;
 }
@@ -59,7 +59,9 @@ void* host_request_for(openhcoll_request* started) {
 
 bool has_pending_requests() { return any_pending; }
 
-void give_up_on_truncation() {
+void give_up_if_failed(openhcoll_status outcome) {
+  if (outcome == OPENHCOLL_MISMATCH) give_up("HCOLL_CHECK found that the ranks disagree");
+  if (outcome != OPENHCOLL_TRUNCATED) return;
   give_up("a collective brought more data than the receive buffer holds; the ranks' counts differ");
 }
 

@@ -11,6 +11,7 @@ void* host_request_for(openhcoll_request* started);
 
 bool has_pending_requests();
 
-[[noreturn]] void give_up_on_truncation();
+/// The interface has no way to return the error of a collective that has run.
+void give_up_if_failed(openhcoll_status outcome);
 
 }  // namespace openhcoll::hcoll

@@ -34,6 +34,15 @@ struct Communicator {
   int rank = 0;
 };
 
+inline int error_class_of(openhcoll_status outcome) {
+  switch (outcome) {
+    case OPENHCOLL_OK: return MPI_SUCCESS;
+    case OPENHCOLL_TRUNCATED: return MPI_ERR_TRUNCATE;
+    case OPENHCOLL_MISMATCH: return MPI_ERR_ARG;
+    default: return MPI_ERR_REQUEST;
+  }
+}
+
 /// What differs from one adapter to the next.
 struct Hooks {
   const char* name;

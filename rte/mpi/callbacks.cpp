@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <climits>
+#include <cstdio>
 #include <numeric>
 #include <vector>
 
@@ -60,6 +61,13 @@ int members(void* /*state*/, void* group, int* world_ranks) {
   PMPI_Group_free(&mine);
   PMPI_Group_free(&world);
   return error;
+}
+
+void name_group(void* /*state*/, void* group, char* name, std::size_t bytes) {
+  std::array<char, MPI_MAX_OBJECT_NAME> whole{};
+  int length = 0;
+  PMPI_Comm_get_name(comm_of(group), whole.data(), &length);
+  std::snprintf(name, bytes, "%s", whole.data());
 }
 
 /// A message to ourselves does what MPI_Pack cannot: an element of over 2 GiB, and, under MPICH,
@@ -146,7 +154,8 @@ openhcoll_host host_callbacks(const Hooks& hooks) {
                       .pack = pack,
                       .unpack = unpack,
                       .reduce = reduce,
-                      .abort = [](void* /*state*/) { PMPI_Abort(MPI_COMM_WORLD, 1); }};
+                      .abort = [](void* /*state*/) { PMPI_Abort(MPI_COMM_WORLD, 1); },
+                      .name_group = name_group};
   PMPI_Comm_size(MPI_COMM_WORLD, &host.world_size);
   PMPI_Comm_rank(MPI_COMM_WORLD, &host.world_rank);
   return host;

@@ -26,10 +26,6 @@ inline const Communicator* served(ModuleState& state) {
   return state.served != nullptr ? static_cast<Communicator*>(state.served) : start_serving(state);
 }
 
-inline int error_code_for(openhcoll_status outcome) {
-  return outcome == OPENHCOLL_OK ? MPI_SUCCESS : MPI_ERR_TRUNCATE;
-}
-
 void find_bindings();
 
 }  // namespace openhcoll::ompi

@@ -92,7 +92,7 @@ struct Collective<kind, fill_in> {
       if (is_skipped_elsewhere<kind>(draft, *ours)) return MPI_SUCCESS;
       const openhcoll_status status = offer(
           draft, OPENHCOLL_BLOCKING, [&] { return openhcoll_run(ours->context, &draft.call); });
-      if (status != OPENHCOLL_DECLINED) return error_code_for(status);
+      if (status != OPENHCOLL_DECLINED) return error_class_of(status);
     }
     return block_below(state, arguments...);
   }

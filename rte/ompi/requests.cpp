@@ -41,7 +41,7 @@ Record& take_spare() {
 bool complete(const Record& record) {
   const openhcoll_status outcome = openhcoll_peek(record.request);
   if (outcome == OPENHCOLL_IN_PROGRESS) return false;
-  request_complete(record.handle, error_code_for(outcome));
+  request_complete(record.handle, error_class_of(outcome));
   return true;
 }
 

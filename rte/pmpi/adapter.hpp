@@ -26,7 +26,7 @@ void intercept(const std::string& name, Function* ours, Function*& hosts) {
 /// What a call returns for a finished collective, after the error handler has had its say.
 inline int error_code_for(openhcoll_status outcome, MPI_Comm comm) {
   if (outcome == OPENHCOLL_OK) return MPI_SUCCESS;
-  const int code = outcome == OPENHCOLL_TRUNCATED ? MPI_ERR_TRUNCATE : MPI_ERR_REQUEST;
+  const int code = error_class_of(outcome);
   PMPI_Comm_call_errhandler(comm, code);
   return code;
 }

@@ -214,6 +214,10 @@ class Selector {
 
 std::vector<PlanRange> select_plans(const Rules& rules, Kind kind, const Shape& shape,
                                     Traits traits, Conditions conditions) {
+  if (traits.fixed_order) {
+    const Algorithm& only = *find_algorithm(family_of(kind), fixed_order_name);
+    return {{Range::no_limit, {.flat = {&only, only.defaults}}}};
+  }
   const Selector selector(rules, kind, shape, traits, conditions);
   std::vector<PlanRange> ranges;
   for (const std::size_t border : selector.borders()) {

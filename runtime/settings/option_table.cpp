@@ -67,6 +67,24 @@ void set_verbose(const Variable& variable, Value value, Settings& settings) {
   settings.verbose = on ? static_cast<int>(*on) : count(variable, value, {0, 2});
 }
 
+void set_timeout(const Variable& variable, Value value, Settings& settings) {
+  const auto seconds = parse_boolean(value) == false ? 0.0 : parse_decimal(value);
+  if (!seconds || (*seconds != 0 && *seconds < 0.001) || *seconds > 1e9) reject(variable);
+  settings.timeout_seconds = *seconds;
+}
+
+void set_timeout_action(const Variable& variable, Value value, Settings& settings) {
+  const std::string action = lower_case(value);
+  if (action != "abort" && action != "wait") reject(variable);
+  settings.timeout_aborts = action == "abort";
+}
+
+void set_trace(const Variable& variable, Value value, Settings& settings) {
+  const bool is_file = lower_case(value).ends_with(".json");
+  if (!is_file && boolean(variable, value)) reject(variable);
+  settings.trace_file = is_file ? value : "";
+}
+
 void set_single_copy_threshold(const Variable& variable, Value value, Settings& settings) {
   const bool off = !parse_size(value) && parse_boolean(value) == false;
   settings.single_copy_threshold = off ? Range::no_limit : size(variable, value);
@@ -172,6 +190,28 @@ constexpr std::array table{
            "1 prints the hierarchy, the transports and any unknown `HCOLL_*` names at start. 2 "
            "also prints each plan when it is first used.",
            set_verbose},
+
+    Option{diagnosis, "HCOLL_TIMEOUT", "seconds from 0.001 up, such as 300 or 0.5, or off", "off",
+           "A collective in which nothing has moved for this long reports the call, the "
+           "communicator, and the ranks and hosts that it waits for.",
+           set_timeout},
+    Option{diagnosis, "HCOLL_TIMEOUT_ACTION", "abort or wait", "abort", "What follows that report.",
+           set_timeout_action},
+    Option{diagnosis, "HCOLL_CHECK", yes_or_no, "0",
+           "Ranks that disagree on the collective, root, op or size get an error that names them "
+           "and both values.",
+           [](auto& v, Value value, Settings& s) { s.check = boolean(v, value); }},
+    Option{diagnosis, "HCOLL_PROFILE", yes_or_no, "0",
+           "The report at exit adds the time per collective and size, the time spent waiting for "
+           "late ranks, and which ranks those were.",
+           [](auto& v, Value value, Settings& s) { s.profile = boolean(v, value); }},
+    Option{diagnosis, "HCOLL_TRACE", "FILE.json, or off", "off",
+           "As `HCOLL_PROFILE=1`, and writes each rank's calls to a file that Perfetto opens.",
+           set_trace},
+    Option{diagnosis, "HCOLL_REPRODUCIBLE", yes_or_no, "0",
+           "For a given number of ranks, floating-point reductions have the same bits whatever the "
+           "placement, the other options or the vector's length.",
+           [](auto& v, Value value, Settings& s) { s.reproducible = boolean(v, value); }},
 
     Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096", "32",
            "Slots of shared memory through which each rank sends to the others on its node.",

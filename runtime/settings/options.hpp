@@ -15,7 +15,7 @@ struct Variable;
 /// One row of the table. A name with <OP> stands for a variable per collective, and one with * for
 /// any that it matches.
 struct Option {
-  enum class Group { general, transport, selection, legacy, no_effect };
+  enum class Group { general, diagnosis, transport, selection, legacy, no_effect };
 
   Group group;
   std::string_view name;

@@ -86,6 +86,8 @@ Settings parse_settings(const SettingsSource& source, const JobFacts& job, Warni
   for (const Variable& variable : all_variables()) {
     apply(variable, source.variables, settings, warnings);
   }
+  settings.profile = settings.profile || !settings.trace_file.empty();
+  if (settings.profile && settings.statistics_file.empty()) settings.statistics_table = true;
   check_node_list(source.variables, job.world_size, settings.virtual_nodes, warnings);
   add_tuned_rules(source, job, settings, warnings);
   report_unknown_names(source.variables, settings.verbose > 0, warnings);

@@ -30,6 +30,13 @@ struct Settings {
   std::string statistics_file;    // as JSON
   int verbose = 0;
 
+  double timeout_seconds = 0;  // 0 for none
+  bool timeout_aborts = false;
+  bool check = false;
+  bool profile = false;
+  std::string trace_file;
+  bool reproducible = false;
+
   int slot_count = 0;
   std::size_t slot_bytes = 0;
   std::size_t shared_bytes_per_rank = 0;

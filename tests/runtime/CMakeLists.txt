@@ -4,3 +4,7 @@ openhcoll_add_unit_test(api api_arguments_test.cpp api_from_c.c api_test.cpp thr
   threads_test.cpp)
 target_link_libraries(api_test PRIVATE openhcoll)
 set_source_files_properties(api_from_c.c PROPERTIES COMPILE_OPTIONS "-std=c99;-pedantic-errors")
+
+openhcoll_add_unit_test(diagnosis diagnosis_test.cpp thread_host.cpp)
+target_link_libraries(diagnosis_test PRIVATE openhcoll nlohmann_json::nlohmann_json)
+openhcoll_optimise(diagnosis_test -O0 tests/runtime/diagnosis_test.cpp)

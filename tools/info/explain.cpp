@@ -106,10 +106,15 @@ void print_explanation(std::ostream& out, const Question& question, const Settin
   const Shape shape = shape_of(question);
   const std::size_t bytes = bytes_of(question, call.kind);
   const Family family = family_of(call.kind);
+  const bool fixed_order = settings.reproducible && reduces(family);
   const Traits traits{.commutative = !(question.non_commutative && reduces(family)),
                       .in_place = question.in_place && family == Family::alltoall};
 
   print_call(out, call, bytes, shape);
+  if (fixed_order && settings.enable != false) {
+    out << "on floating point, or with a user's op: " << fixed_order_name
+        << ", by HCOLL_REPRODUCIBLE\non integers:\n";
+  }
   if (const std::string why = why_not_taken(call, shape, settings); !why.empty()) {
     out << "left to the host MPI: " << why << '\n';
     return;

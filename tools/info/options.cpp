@@ -13,6 +13,7 @@ struct Heading {
 };
 
 constexpr std::array headings{Heading{Option::Group::general, "General"},
+                              Heading{Option::Group::diagnosis, "Diagnosing a job"},
                               Heading{Option::Group::transport, "Transports"},
                               Heading{Option::Group::selection, "Algorithm selection"},
                               Heading{Option::Group::legacy, "Names from NVIDIA's hcoll"},

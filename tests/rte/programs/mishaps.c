@@ -1,0 +1,92 @@
+/* Programs that go wrong, for the switches that say why. All work on a communicator named "solver",
+ * whose ranks are the world's backwards.
+ *
+ *   mishaps stuck | stuck_wait | stuck_test    its rank 0 skips the third allreduce
+ *   mishaps root | counts                      its rank 1 passes something else
+ *   mishaps late                               its rank 0 sleeps before a barrier
+ *   mishaps sums                               fails unless 4 ranks add as (0 + 1) + (2 + 3) */
+#include <mpi.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { most_ranks = 8 };
+
+static MPI_Comm solver;
+static int rank;
+
+static void get_stuck(const char* how) {
+  int sum = 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  for (int i = 0; i < 2; ++i) MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, solver);
+  if (rank == 0) {
+    pause();
+  } else if (strcmp(how, "stuck") == 0) {
+    MPI_Allreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, solver);
+  } else {
+    MPI_Iallreduce(&rank, &sum, 1, MPI_INT, MPI_SUM, solver, &request);
+    for (int done = strcmp(how, "stuck_wait") == 0; !done;) {
+      MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+    }
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+  }
+}
+
+/* The program asks for errors to be returned, and goes on. */
+static int pass_other_counts(void) {
+  int data[2 * most_ranks] = {0};
+  int counts[most_ranks] = {1, 1, 1, 1, 1, 1, 1, 1};
+  const int displacements[most_ranks] = {0, 2, 4, 6, 8, 10, 12, 14};
+  int mine[2] = {0};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Comm_set_errhandler(solver, MPI_ERRORS_RETURN);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN); /* Open MPI 4's Wait uses this one */
+  MPI_Igatherv(mine, rank == 1 ? 2 : 1, MPI_INT, data, counts, displacements, MPI_INT, 0, solver,
+               &request);
+  int error_class = MPI_SUCCESS;
+  MPI_Error_class(MPI_Wait(&request, MPI_STATUS_IGNORE), &error_class);
+  return error_class != MPI_ERR_ARG || MPI_Barrier(solver) != MPI_SUCCESS;
+}
+
+/* From the first call, also on a communicator that no wrapper saw being made. */
+static int add_in_pairs(void) {
+  const double addends[] = {1e16, 1, -1e16, 1};
+  const double expected = (addends[0] + addends[1]) + (addends[2] + addends[3]);
+  MPI_Comm unseen = MPI_COMM_NULL;
+  PMPI_Comm_split(solver, 0, rank, &unseen);
+  double sums[2] = {-1, -1};
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Iallreduce(&addends[rank], &sums[0], 1, MPI_DOUBLE, MPI_SUM, unseen, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+  MPI_Allreduce(&addends[rank], &sums[1], 1, MPI_DOUBLE, MPI_SUM, solver);
+  MPI_Comm_free(&unseen);
+  return sums[0] != expected || sums[1] != expected;
+}
+
+int main(int argc, char** argv) {
+  MPI_Init(&argc, &argv);
+  MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+  MPI_Comm_split(MPI_COMM_WORLD, 0, -rank, &solver);
+  MPI_Comm_set_name(solver, "solver");
+  MPI_Comm_rank(solver, &rank);
+
+  const char* mishap = argc > 1 ? argv[1] : "";
+  int failed = 0;
+  if (strstr(mishap, "stuck") != NULL) {
+    get_stuck(mishap);
+  } else if (strcmp(mishap, "root") == 0) {
+    MPI_Bcast(&failed, 1, MPI_INT, rank == 1, solver);
+  } else if (strcmp(mishap, "counts") == 0) {
+    failed = pass_other_counts();
+  } else if (strcmp(mishap, "late") == 0) {
+    if (rank == 0) usleep(500000);
+    MPI_Barrier(solver);
+  } else if (strcmp(mishap, "sums") == 0) {
+    failed = add_in_pairs();
+  } else {
+    failed = fputs("no such mishap\n", stderr) >= 0;
+  }
+  MPI_Comm_free(&solver);
+  MPI_Finalize();
+  return failed;
+}
