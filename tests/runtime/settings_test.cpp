@@ -134,6 +134,9 @@ TEST(Settings, ABadValueGetsOneLineAndTheDefault) {
                                              {"HCOLL_MIN_RANKS", "-1"},
                                              {"HCOLL_VERBOSE", "3"},
                                              {"HCOLL_STATS", "run.csv"},
+                                             {"HCOLL_TIMEOUT", "-1"},
+                                             {"HCOLL_TIMEOUT_ACTION", "stop"},
+                                             {"HCOLL_TRACE", "1"},
                                              {"HCOLL_VIRTUAL_NODES", "0,1,,0"}}) {
     EXPECT_TRUE(mentions(refusal(name, value), value));
   }

@@ -1,6 +1,10 @@
 openhcoll_add_unit_test(bench bench_test.cpp)
 target_link_libraries(bench_test PRIVATE tool_bench nlohmann_json::nlohmann_json)
 
+openhcoll_add_unit_test(troubleshooting troubleshooting_test.cpp)
+target_compile_definitions(troubleshooting_test PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
+openhcoll_optimise(troubleshooting_test -O0 tests/tools/troubleshooting_test.cpp)
+
 if(OPENHCOLL_MPIS)
   add_test(NAME tools.launch
            COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/launch_test.sh ${PROJECT_BINARY_DIR})

@@ -44,6 +44,6 @@ foreach(adapter IN LISTS adapters_${family})
   add_suites(long_diagnosed.${adapter} ADAPTER ${adapter} RANKS 5 NODES 3 PLACEMENT 0,1,0,2,0
              SUITES ${sweeps} LongMessages ${types} ${requests} ${communicators}
              ENVIRONMENT ${all_switches} LABELS large TIMEOUT 600)
-  add_suites(diagnosed_threads.${adapter} ADAPTER ${adapter} RANKS 2 NODES 2 SUITES Threads
+  add_suites(diagnosed_threads.${adapter} ADAPTER ${adapter} RANKS 4 NODES 2 SUITES Threads
              ARGUMENTS --thread-multiple ENVIRONMENT ${all_switches} LABELS large)
 endforeach()
