@@ -112,6 +112,7 @@ TEST(BenchOptions, AMistakeGetsOneLineThatNamesIt) {
                                       {"--rounds", "2.5"},
                                       {"--time", "nan"},
                                       {"--format", "xml"},
+                                      {"--overlap", "lazy"},
                                       {"--colour"},
                                       {"--rounds"},
                                       {"allreduce"}};
@@ -178,11 +179,26 @@ TEST(BenchReport, TableOwnsUpToRoughFigures) {
 TEST(BenchReport, Csv) {
   EXPECT_EQ(sample_report().as(Format::csv),
             "collective,form,bytes,outcome,ours_us,host_us,speedup,speedup_low,speedup_high,"
-            "rounds,calls_per_round\n"
-            "iallreduce,nonblocking,8,handled,0.5000,1.0000,2.0000,1.5000,2.5000,3,100\n"
-            "iallreduce,nonblocking,16,handled,1.0000,8.0000,8.0000,7.0000,9.0000,3,50\n"
-            "iallreduce,nonblocking,32,left_to_host,,7.0000,,,,3,9\n"
-            "iallreduce,nonblocking,64,wrong,,,,,,0,0\n");
+            "rounds,calls_per_round,ours_overlap,host_overlap\n"
+            "iallreduce,nonblocking,8,handled,0.5000,1.0000,2.0000,1.5000,2.5000,3,100,,\n"
+            "iallreduce,nonblocking,16,handled,1.0000,8.0000,8.0000,7.0000,9.0000,3,50,,\n"
+            "iallreduce,nonblocking,32,left_to_host,,7.0000,,,,3,9,,\n"
+            "iallreduce,nonblocking,64,wrong,,,,,,0,0,,\n");
+}
+
+TEST(BenchReport, OverlapStandsBesideTheHosts) {
+  Report report = sample_report();
+  report.options.overlap = Pastime::asleep;
+  for (Result& result : report.results) {
+    result.has_overlap = true;
+    result.summary.ours_overlap = 0.93;
+    result.summary.host_overlap = 0.05;
+  }
+  EXPECT_TRUE(has(report.table_head(), "with the program asleep"));
+  EXPECT_TRUE(has(report.table_row(0), "Speed-up   Our overlap  Host overlap\n"));
+  EXPECT_TRUE(has(report.table_row(0), "2.00x           93%            5%\n"));
+  EXPECT_TRUE(has(report.as(Format::csv), ",3,100,0.9300,0.0500\n"));
+  EXPECT_TRUE(has(report.as(Format::csv), ",3,9,,0.0500\n"));
 }
 
 TEST(BenchReport, Json) {
@@ -218,6 +234,7 @@ class LoneJob final : public Job {
   bool takes_calls = true;
   std::optional<Side> drops_last_byte_on;
   std::vector<Side> sides;
+  std::map<Side, int> pauses;
   std::multiset<std::string> inputs;
   std::ostringstream out;
   std::ostringstream errors;
@@ -238,8 +255,12 @@ class LoneJob final : public Job {
     sides.push_back(side);
   }
 
-  void run() override {
+  void run(const std::function<void()>& meanwhile) override {
     for (const CallArguments& call : calls_) {
+      if (meanwhile) {
+        meanwhile();
+        ++pauses[sides.back()];
+      }
       const bool faulty = drops_last_byte_on == sides.back() && &call == &calls_.back();
       std::memcpy(call.receive, call.send, bytes_ - (faulty ? 1 : 0));
       inputs.emplace(reinterpret_cast<const char*>(call.send), 64);
@@ -260,6 +281,16 @@ TEST(BenchRun, SidesTakeTurnsAndNoInputRepeats) {
   job.sides.resize(4);
   EXPECT_EQ(job.sides, (std::vector{Side::ours, Side::host, Side::host, Side::ours}));
   for (const std::string& input : job.inputs) ASSERT_EQ(job.inputs.count(input), 1);
+}
+
+TEST(BenchRun, OverlapPausesBothSidesAlikeButNoBlockingCall) {
+  LoneJob job;
+  EXPECT_EQ(job.benchmark({"-s", "64", "--overlap", "busy", "-f", "blocking"}), 0);
+  EXPECT_TRUE(job.pauses.empty());
+  EXPECT_EQ(job.benchmark({"-s", "64", "--overlap", "busy"}), 0);
+  EXPECT_TRUE(has(job.out.str(), "# iallreduce"));
+  EXPECT_GT(job.pauses[Side::ours], 0);
+  EXPECT_EQ(job.pauses[Side::ours], job.pauses[Side::host]);
 }
 
 TEST(BenchRun, OneWrongByteOnEitherSideFailsTheRun) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -42,8 +43,9 @@ class Job {
 
   /// Sets up a batch of calls, with their persistent requests if the form has them.
   virtual void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) = 0;
-  /// Makes the prepared calls, finishing each before the next.
-  virtual void run() = 0;
+  /// Makes the prepared calls, finishing each before the next. `meanwhile`, if there is one, runs
+  /// between each start and its wait.
+  virtual void run(const std::function<void()>& meanwhile) = 0;
   virtual void release() = 0;
 
   void synchronise() { largest(0); }

@@ -1,8 +1,11 @@
 #include "tools/bench/measure.hpp"
 
+#include <sys/prctl.h>
+
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <thread>
 #include <utility>
 #include <vector>
 
@@ -29,6 +32,16 @@ double quantile(std::vector<double> values, double fraction) {
   return std::lerp(values[below], values[above], position - static_cast<double>(below));
 }
 
+/// Returns the seconds that it really took.
+double pass_time(Pastime pastime, double seconds) {
+  const Clock::time_point start = Clock::now();
+  if (pastime == Pastime::asleep)
+    std::this_thread::sleep_for(std::chrono::duration<double>(seconds));
+  double passed = 0;
+  while (passed < seconds) passed = seconds_since(start);
+  return passed;
+}
+
 /// Every decision is made from values that the ranks have agreed on, so they all take it alike.
 class Measurement {
  public:
@@ -36,6 +49,11 @@ class Measurement {
       : job_(job), workload_(cell, job.facts().rank, job.facts().ranks, memory), result_{cell} {}
 
   Result run(const Options& options) {
+    if (options.overlap && result_.cell.collective.form != OPENHCOLL_BLOCKING) {
+      result_.has_overlap = true;
+      pastime_ = *options.overlap;
+      prctl(PR_SET_TIMERSLACK, 1UL);  // a sleep that overruns would flatter both sides
+    }
     run_round();  // not counted: it opens connections and touches pages
     all_handled_ = true;
 
@@ -73,38 +91,42 @@ class Measurement {
     // The root moves on every other round, so that it is not tied to who goes first.
     const std::span<const CallArguments> calls = workload_.arrange(batch_, (rounds_run_ + 1) / 2);
     Round round;
-    if (rounds_run_++ % 2 == 0) {
-      round.ours_us = time_side(Side::ours, calls);
-      round.host_us = time_side(Side::host, calls);
-    } else {
-      round.host_us = time_side(Side::host, calls);
-      round.ours_us = time_side(Side::ours, calls);
-    }
+    const bool ours_first = rounds_run_++ % 2 == 0;
+    time_side(ours_first ? Side::ours : Side::host, calls, round);
+    time_side(ours_first ? Side::host : Side::ours, calls, round);
     return round;
   }
 
-  double time_side(Side side, std::span<const CallArguments> calls) {
+  void time_side(Side side, std::span<const CallArguments> calls, Round& round) {
     handled_before_ = job_.handled_calls();
     job_.prepare(result_.cell, side, calls);
     // Persistent requests are made to be reused, so their first start is not the one to time.
     if (result_.cell.collective.form == OPENHCOLL_PERSISTENT) run_and_check(side);
     const double seconds = run_and_check(side);
+    (side == Side::ours ? round.ours_us : round.host_us) = seconds * 1e6 / batch_;
+    if (result_.has_overlap) {
+      const double saved = 1 - run_and_check(side, seconds / batch_) / seconds;
+      (side == Side::ours ? round.ours_overlap : round.host_overlap) = std::max(saved, 0.0);
+    }
     job_.release();
     if (side == Side::ours && !batch_was_handled()) all_handled_ = false;
-    return seconds * 1e6 / batch_;
   }
 
   bool batch_was_handled() const {
     return std::cmp_greater_equal(job_.handled_calls() - handled_before_, batch_);
   }
 
-  double run_and_check(Side side) {
+  /// The slowest rank's seconds, leaving out its `pause` in each call.
+  double run_and_check(Side side, double pause = 0) {
+    double paused = 0;
+    std::function<void()> meanwhile;
+    if (pause > 0) meanwhile = [&] { paused += pass_time(pastime_, pause); };
     workload_.refill();
     job_.synchronise();
     const Clock::time_point start = Clock::now();
-    job_.run();
+    job_.run(meanwhile);
     // This also keeps a fast rank's checking from disturbing a rank that is still being timed.
-    const double seconds = job_.largest(seconds_since(start));
+    const double seconds = job_.largest(seconds_since(start) - paused);
     if (result_.outcome != Outcome::wrong) check(side);
     return seconds;
   }
@@ -129,6 +151,7 @@ class Measurement {
   Workload workload_;
   Result result_;
   Clock::time_point start_ = Clock::now();
+  Pastime pastime_ = Pastime::asleep;
   int batch_ = 1;
   int rounds_run_ = 0;
   std::uint64_t handled_before_ = 0;  // the runtime's count before the current batch
@@ -138,19 +161,20 @@ class Measurement {
 }  // namespace
 
 Summary summarise(std::span<const Round> rounds) {
-  std::vector<double> ours;
-  std::vector<double> host;
-  std::vector<double> ratios;  // within a round, both sides meet the same noise
-  for (const Round& round : rounds) {
-    ours.push_back(round.ours_us);
-    host.push_back(round.host_us);
-    ratios.push_back(round.host_us / round.ours_us);
-  }
-  return {.ours_us = quantile(ours, 0.5),
-          .host_us = quantile(host, 0.5),
+  const auto each = [&](auto figure) {
+    std::vector<double> values;
+    for (const Round& round : rounds) values.push_back(std::invoke(figure, round));
+    return values;
+  };
+  // Within a round, both sides meet the same noise.
+  const auto ratios = each([](const Round& round) { return round.host_us / round.ours_us; });
+  return {.ours_us = quantile(each(&Round::ours_us), 0.5),
+          .host_us = quantile(each(&Round::host_us), 0.5),
           .speedup = quantile(ratios, 0.5),
           .speedup_low = quantile(ratios, 0.25),
-          .speedup_high = quantile(ratios, 0.75)};
+          .speedup_high = quantile(ratios, 0.75),
+          .ours_overlap = quantile(each(&Round::ours_overlap), 0.5),
+          .host_overlap = quantile(each(&Round::host_overlap), 0.5)};
 }
 
 Result measure(Job& job, const Cell& cell, const Options& options, Bytes memory) {

@@ -19,10 +19,13 @@ enum class Outcome {
   wrong,         // so no time means anything
 };
 
-/// Microseconds per call on the slowest rank.
+/// Microseconds per call on the slowest rank, and the share of them that a pause between the start
+/// and the wait saved it.
 struct Round {
   double ours_us = 0;
   double host_us = 0;
+  double ours_overlap = 0;
+  double host_overlap = 0;
 };
 
 /// Medians over the rounds, and the quartiles of the speed-up.
@@ -32,6 +35,8 @@ struct Summary {
   double speedup = 0;
   double speedup_low = 0;
   double speedup_high = 0;
+  double ours_overlap = 0;
+  double host_overlap = 0;
 };
 
 struct Result {
@@ -40,6 +45,7 @@ struct Result {
   Summary summary;
   int rounds = 0;
   int calls_per_round = 0;
+  bool has_overlap = false;
   std::string mistake;  // on the lowest rank that saw one
 };
 

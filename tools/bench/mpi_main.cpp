@@ -125,7 +125,8 @@ class MpiJob final : public Job {
     if (collective_.form == OPENHCOLL_PERSISTENT) issue_all();
   }
 
-  void run() override {
+  void run(const std::function<void()>& meanwhile) override {
+    meanwhile_ = meanwhile;
     if (collective_.form != OPENHCOLL_PERSISTENT) return issue_all();
     for (MPI_Request& request : persistent_) {
       EITHER(MPI_Start)(&request);
@@ -144,7 +145,10 @@ class MpiJob final : public Job {
     return side_ == Side::ours ? ours : host;
   }
 
-  void wait(MPI_Request& request) const { EITHER(MPI_Wait)(&request, MPI_STATUS_IGNORE); }
+  void wait(MPI_Request& request) const {
+    if (meanwhile_) meanwhile_();
+    EITHER(MPI_Wait)(&request, MPI_STATUS_IGNORE);
+  }
 
   /// Makes a call to its end or, in the persistent form, makes its request.
   void issue(auto blocking, auto nonblocking, auto persistent, auto... arguments) {
@@ -209,6 +213,7 @@ class MpiJob final : public Job {
   Collective collective_;
   Side side_ = Side::ours;
   std::span<const CallArguments> calls_;
+  std::function<void()> meanwhile_;
   int count_ = 0;
   MPI_Datatype type_ = MPI_BYTE;
   MPI_Op op_ = MPI_SUM;

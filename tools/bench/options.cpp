@@ -168,6 +168,11 @@ class Parser {
     app_.footer("Example: mpirun -n 8 hcoll-bench -c allreduce,ibcast -s 8:1M -o results.json");
     app_.get_formatter()->column_width(26);
 
+    add("--overlap", "NAME", "Also measure overlap, with the program asleep or busy",
+        [this](auto& text) {
+          options_.overlap = parse_name<Pastime>(text, pastime_names);
+          forms_ = {OPENHCOLL_NONBLOCKING};
+        });
     add("-f,--forms", "LIST", listed(form_names) + ", or all [blocking]",
         [this](auto& text) { forms_ = parse_forms(text); });
     add("-c,--collectives", "LIST", "Such as allreduce, ibcast or gather_init [all]",

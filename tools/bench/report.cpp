@@ -21,6 +21,9 @@ constexpr std::array outcome_names{"handled", "left_to_host", "wrong"};
 
 std::string_view name_of(Type type) { return type_names[static_cast<std::size_t>(type)]; }
 std::string_view name_of(Op op) { return op_names[static_cast<std::size_t>(op)]; }
+std::string_view name_of(Pastime pastime) {
+  return pastime_names[static_cast<std::size_t>(pastime)];
+}
 
 std::string fixed(double value, int decimals) {
   std::ostringstream text;
@@ -29,12 +32,21 @@ std::string fixed(double value, int decimals) {
 }
 
 std::string columns(const std::string& size, const std::string& ours, const std::string& host,
-                    const std::string& speedup) {
+                    const std::string& speedup, const std::string& more = "") {
   std::ostringstream line;
   line << std::left << std::setw(12) << size << std::right << std::setw(12) << ours << std::setw(14)
-       << host << "  " << std::setw(10) << speedup << '\n';
+       << host << "  " << std::setw(10) << speedup << more << '\n';
   return line.str();
 }
+
+std::string overlap_columns(const Result& result, const std::string& ours,
+                            const std::string& host) {
+  std::ostringstream text;
+  if (result.has_overlap) text << std::setw(14) << ours << std::setw(14) << host;
+  return text.str();
+}
+
+std::string percent(double share) { return fixed(100 * share, 0) + "%"; }
 
 std::ptrdiff_t count_with(Outcome outcome, const std::vector<Result>& results) {
   return std::ranges::count(results, outcome, &Result::outcome);
@@ -70,6 +82,9 @@ Json fields_of(const Result& result) {
   fields["speedup_high"] = rounded_if(handled, summary.speedup_high);
   fields["rounds"] = result.rounds;
   fields["calls_per_round"] = result.calls_per_round;
+  fields["ours_overlap"] = rounded_if(result.has_overlap && handled, summary.ours_overlap);
+  fields["host_overlap"] =
+      rounded_if(result.has_overlap && result.outcome != Outcome::wrong, summary.host_overlap);
   return fields;
 }
 
@@ -86,6 +101,8 @@ std::string as_json(const Report& report) {
   json["variables"] = report.variables;
   json["type"] = name_of(report.options.type);
   json["op"] = name_of(report.options.op);
+  const std::optional<Pastime> pastime = report.options.overlap;
+  json["overlap"] = pastime ? Json(name_of(*pastime)) : Json();
   json["mean_speedup"] = rounded_if(mean.has_value(), mean.value_or(0));
   json["cells"] = Json::array();
   for (const Result& result : report.results) json["cells"].push_back(fields_of(result));
@@ -126,6 +143,10 @@ std::string Report::table_head() const {
     for (const auto& [name, value] : variables) text.append(" ").append(name + "=").append(value);
     text += "\n";
   }
+  if (options.overlap) {
+    text.append("# Overlap is measured with the program ").append(name_of(*options.overlap)) +=
+        ".\n";
+  }
   if (!job.adapter) text += "# OpenHcoll is off, so only the host has times.\n";
   if (job.ranks_share_cores) text += "# Ranks share cores, so the times include waits for one.\n";
   return text;
@@ -140,17 +161,21 @@ std::string Report::table_row(std::size_t index) const {
     if (reduces(cell.collective.family())) {
       text.append(", ").append(name_of(cell.op)).append(" of ").append(name_of(cell.type));
     }
-    text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up");
+    text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up",
+                           overlap_columns(result, "Our overlap", "Host overlap"));
   }
 
   const std::string size = std::to_string(cell.bytes);
   const Summary& summary = result.summary;
   if (result.outcome == Outcome::wrong) return text + columns(size, "-", "-", "WRONG RESULT");
   if (result.outcome == Outcome::left_to_host) {
-    return text + columns(size, "-", fixed(summary.host_us, 2), "left to the host");
+    return text + columns(size, "-", fixed(summary.host_us, 2), "left to the host",
+                          overlap_columns(result, "-", percent(summary.host_overlap)));
   }
   return text + columns(size, fixed(summary.ours_us, 2), fixed(summary.host_us, 2),
-                        fixed(summary.speedup, 2) + "x");
+                        fixed(summary.speedup, 2) + "x",
+                        overlap_columns(result, percent(summary.ours_overlap),
+                                        percent(summary.host_overlap)));
 }
 
 std::string Report::table_foot() const {
