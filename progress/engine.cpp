@@ -9,6 +9,7 @@ namespace {
 constexpr std::uint64_t rounds_per_network_poll = 8;
 /// The host's progress can take microseconds, so it gets one turn among this many idle rounds.
 constexpr std::uint64_t rounds_per_host_turn = 32;
+constexpr int most_polls_in_a_turn = 16;
 /// The first step of a shorter collective takes less time than waking a thread for it.
 constexpr std::size_t shortest_block_handed_over = 32 * kib;
 
@@ -146,11 +147,13 @@ HelperThread::Found Engine::help() try {
   const bool is_attended = std::exchange(polled_, false);
   const bool was_in_use = network_polled_;
   bool moved = has_work && !is_attended && poll_as(Thread::helper);
-  if (transports_.network && !network_polled_) moved |= poll_network();
+  if (transports_.network && !network_polled_) {
+    for (int polls = 0; polls < most_polls_in_a_turn && poll_network(); ++polls) moved = true;
+  }
   network_polled_ = false;
 
   const bool had_work = std::exchange(started_lately_, false);
-  if (moved) return movement;
+  if (has_work && moved) return movement;  // a stray heartbeat is no reason to stay awake
   if (has_work && !is_attended) return pending_work;
   if (has_work || had_work) return attended_work;
   if (!transports_.network) return nothing;

@@ -101,11 +101,9 @@ void HelperThread::wake() {
 bool HelperThread::take(Rest rest, microseconds nap) const {
   const timespec limit{.tv_nsec = std::chrono::nanoseconds(rest == Rest::nap ? nap : doze).count()};
   std::array watched{pollfd{bell_, POLLIN}, pollfd{rest == Rest::sleep ? events_ : -1, POLLIN}};
-  const int ready =
-      ppoll(watched.data(), watched.size(), rest == Rest::sleep ? nullptr : &limit, nullptr);
+  ppoll(watched.data(), watched.size(), rest == Rest::sleep ? nullptr : &limit, nullptr);
   eventfd_t rings = 0;
-  if (watched[0].revents != 0) eventfd_read(bell_, &rings);
-  return ready > 0;
+  return watched[0].revents != 0 && eventfd_read(bell_, &rings) == 0;
 }
 
 void HelperThread::run() {

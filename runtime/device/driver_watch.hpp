@@ -5,7 +5,7 @@
 
 #include "base/pinned.hpp"
 
-struct link_map;
+struct link_map;  // NOLINT(readability-identifier-naming): the loader's
 
 namespace openhcoll::cuda {
 

@@ -1,6 +1,7 @@
 // Buffers on a GPU, under a stand-in for its driver. The MPIs here know nothing of it, so a call
 // that reached one with such a buffer would crash, like any other touch.
 #include <dlfcn.h>
+#include <link.h>
 
 #include <algorithm>
 #include <array>
@@ -27,9 +28,8 @@ const stand_in& gpu() {
 /// A copy of some host memory.
 class OnGpu {
  public:
-  template <typename Range>
-  explicit OnGpu(Range&& original, stand_in_memory kind = STAND_IN_DEVICE)
-      : original_(std::as_writable_bytes(std::span(original))),
+  explicit OnGpu(std::span<std::byte> original, stand_in_memory kind = STAND_IN_DEVICE)
+      : original_(original),
         address_(static_cast<std::byte*>(gpu().allocate(original_.size(), kind))) {
     upload();
   }
@@ -84,18 +84,24 @@ Memory any_memory(Random& random) {
   return drawn <= STAND_IN_PINNED ? Memory(static_cast<stand_in_memory>(drawn)) : Memory();
 }
 
+/// Only then does a short call run without looking for the driver.
+bool marker_is_last_library() {
+  const link_map* library = _r_debug.r_map;
+  while (library->l_next != nullptr) library = library->l_next;
+  return std::string_view(library->l_name).ends_with("libopenhcoll-marker.so");
+}
+
 // The first test, so that the direct path is open and no driver loaded when it begins.
 TEST(Gpu, IsNoticedWhenItsDriverIsLoadedBetweenTwoCalls) {
   const Case short_sum{.kind = OPENHCOLL_ALLREDUCE};
   for (int i = 0; i < 3; ++i) expect_right(short_sum);
   void* other_library = dlopen("libresolv.so.2", RTLD_NOW);
   for (int i = 0; i < 3; ++i) expect_right(short_sum);
+  EXPECT_TRUE(marker_is_last_library());
   if (other_library != nullptr) dlclose(other_library);
   EXPECT_EQ(dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD), nullptr);
 
-  if (world_rank() != 0) {  // loaded, but not initialised
-    gpu();
-  }
+  if (world_rank() != 0) gpu();  // loaded, but not initialised
   expect_right(short_sum);
   expect_right_in(STAND_IN_DEVICE, STAND_IN_DEVICE, short_sum);
   const stand_in_counts counts = gpu().take_counts();
@@ -160,7 +166,7 @@ TEST(Gpu, AColumnTakesOneCopyThatLeavesItsGapsAlone) {
   std::iota(matrix.begin(), matrix.end(), world_rank());
   std::vector<int> expected = matrix;
   for (int row = 0; row < side; ++row) expected[row * side + 5] = row * side + 5;
-  const OnGpu copy(matrix);
+  const OnGpu copy(std::as_writable_bytes(std::span(matrix)));
 
   MPI_Datatype column = MPI_DATATYPE_NULL;
   MPI_Datatype from_bottom = MPI_DATATYPE_NULL;

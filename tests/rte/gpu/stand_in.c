@@ -14,14 +14,14 @@
 enum { SUCCESS = 0, INVALID_VALUE = 1, NOT_INITIALIZED = 3, INVALID_CONTEXT = 201, LOST = 700 };
 enum { HOST = 1, DEVICE = 2, UNIFIED = 4, ORDINAL = 1, DEVICE_HANDLE = 7, MOST_ALLOCATIONS = 64 };
 
-struct allocation {
+struct Allocation {
   char* address;
   char* contents;
   size_t bytes;
   enum stand_in_memory kind;
 };
 
-struct end {
+struct End {
   size_t x, y;
   unsigned type;
   void* host;
@@ -30,26 +30,26 @@ struct end {
   size_t pitch;
 };
 
-struct copy {
-  struct end from, to;
+struct Copy {
+  struct End from, to;
   size_t width, height;
 };
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static struct allocation allocations[MOST_ALLOCATIONS];
+static struct Allocation allocations[MOST_ALLOCATIONS];
 static struct stand_in_counts counts;
 static atomic_int contexts_held, initialised, lost;
 static char own_context, primary_context;
 
 static _Thread_local void* current_context;
-static _Thread_local struct copy* queue;
+static _Thread_local struct Copy* queue;
 static _Thread_local size_t queued;
 
 /* All zero for an address of the host's. */
-static struct allocation holding(const char* address) {
-  struct allocation found = {0};
+static struct Allocation holding(const char* address) {
+  struct Allocation found = {0};
   pthread_mutex_lock(&mutex);
-  for (const struct allocation* one = allocations; one != allocations + MOST_ALLOCATIONS; ++one) {
+  for (const struct Allocation* one = allocations; one != allocations + MOST_ALLOCATIONS; ++one) {
     if ((uintptr_t)address - (uintptr_t)one->address < one->bytes) found = *one;
   }
   pthread_mutex_unlock(&mutex);
@@ -57,18 +57,18 @@ static struct allocation holding(const char* address) {
 }
 
 static void* behind(const void* address) {
-  const struct allocation found = holding(address);
+  const struct Allocation found = holding(address);
   return found.bytes != 0 ? found.contents + ((const char*)address - found.address)
                           : (void*)address;
 }
 
 static void* allocate(size_t bytes, enum stand_in_memory kind) {
-  struct allocation made = {NULL, calloc(bytes, 1), bytes, kind};
+  struct Allocation made = {NULL, calloc(bytes, 1), bytes, kind};
   made.address = kind == STAND_IN_PINNED
                      ? made.contents
                      : mmap(NULL, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   pthread_mutex_lock(&mutex);
-  struct allocation* slot = allocations;
+  struct Allocation* slot = allocations;
   while (slot->bytes != 0) {
     if (++slot == allocations + MOST_ALLOCATIONS) abort();
   }
@@ -80,11 +80,11 @@ static void* allocate(size_t bytes, enum stand_in_memory kind) {
 
 static void release(void* address) {
   pthread_mutex_lock(&mutex);
-  for (struct allocation* one = allocations; one != allocations + MOST_ALLOCATIONS; ++one) {
+  for (struct Allocation* one = allocations; one != allocations + MOST_ALLOCATIONS; ++one) {
     if (one->address != address) continue;
     if (one->kind != STAND_IN_PINNED) munmap(address, one->bytes);
     free(one->contents);
-    *one = (struct allocation){0};
+    *one = (struct Allocation){0};
   }
   pthread_mutex_unlock(&mutex);
 }
@@ -102,8 +102,8 @@ static void lose_device(void) { lost = 1; }
 
 const struct stand_in stand_in = {allocate, release, behind, take_counts, lose_device};
 
-static int check_end(const struct end* end, const struct copy* copy) {
-  const struct allocation found = holding(end->address);
+static int check_end(const struct End* end, const struct Copy* copy) {
+  const struct Allocation found = holding(end->address);
   if (end->type != UNIFIED || end->x != 0 || end->y != 0 || end->pitch < copy->width) {
     return INVALID_VALUE;
   }
@@ -119,7 +119,7 @@ static int check_end(const struct end* end, const struct copy* copy) {
 
 int cuPointerGetAttributes(unsigned count, const int* which, void** values, const char* address) {
   if (!initialised) return NOT_INITIALIZED;
-  const struct allocation found = holding(address);
+  const struct Allocation found = holding(address);
   const int known = found.bytes != 0;
   const unsigned type = found.kind == STAND_IN_PINNED ? HOST : DEVICE;
   for (unsigned i = 0; i < count; ++i) {
@@ -176,14 +176,14 @@ int cuCtxPopCurrent_v2(void** context) {
   return SUCCESS;
 }
 
-int cuMemcpy2DAsync_v2(const struct copy* copy, void* stream) {
+int cuMemcpy2DAsync_v2(const struct Copy* copy, void* stream) {
   if (lost) return LOST;
   if (current_context == NULL) return INVALID_CONTEXT;
   if ((uintptr_t)stream != 2) return INVALID_VALUE; /* any but the thread's own might wait long */
   int error = check_end(&copy->from, copy);
   if (error == SUCCESS) error = check_end(&copy->to, copy);
   if (error != SUCCESS) return error;
-  struct copy* longer = realloc(queue, (queued + 1) * sizeof *queue);
+  struct Copy* longer = realloc(queue, (queued + 1) * sizeof *queue);
   if (longer == NULL) abort();
   queue = longer;
   queue[queued++] = *copy;
@@ -191,7 +191,7 @@ int cuMemcpy2DAsync_v2(const struct copy* copy, void* stream) {
 }
 
 int cuMemcpyAsync(char* to, char* from, size_t bytes, void* stream) {
-  const struct copy row = {{.type = UNIFIED, .address = from, .pitch = bytes},
+  const struct Copy row = {{.type = UNIFIED, .address = from, .pitch = bytes},
                            {.type = UNIFIED, .address = to, .pitch = bytes},
                            bytes,
                            1};
@@ -201,7 +201,7 @@ int cuMemcpyAsync(char* to, char* from, size_t bytes, void* stream) {
 int cuStreamSynchronize(void* stream) {
   if (current_context == NULL || (uintptr_t)stream != 2) return INVALID_CONTEXT;
   for (size_t i = 0; i < queued; ++i) {
-    const struct copy* copy = &queue[i];
+    const struct Copy* copy = &queue[i];
     const char* from = behind(copy->from.address);
     char* to = behind(copy->to.address);
     for (size_t row = 0; row < copy->height; ++row) {

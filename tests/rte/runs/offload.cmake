@@ -20,8 +20,9 @@ foreach(adapter IN LISTS adapters_${family})
   set(through ADAPTER ${adapter})
   add_suites(threads_one_node.${adapter} ${through} RANKS ${threaded_ranks} ${offloaded}
              SUITES Threads GpuThreads ARGUMENTS --thread-multiple)
-  add_suites(offload_two_by_two.${adapter} ${through} RANKS 4 NODES 2 TCP ${offloaded}
-             SUITES Offload Progress)
+  # Each heartbeat would wake the thread once.
+  add_suites(offload_two_by_two.${adapter} ${through} RANKS 4 NODES 2 TCP
+             ${offloaded} HCOLL_DEAD_PEER_GRACE=off SUITES Offload Progress)
   add_suites(gpu_one_node.${adapter} ${through} RANKS 2 SUITES Gpu)
 endforeach()
 add_suites(offload_one_node RANKS 2 ${offloaded}
