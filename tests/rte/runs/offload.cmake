@@ -36,6 +36,10 @@ openhcoll_add_mpi_run(offload_to_absent_cpus FAMILY ${family} RANKS 2 TIMEOUT 60
   COMMAND $<TARGET_FILE:every_collective_${family}> ${offloaded} HCOLL_PROGRESS_CPUS=8190-8191
   STATISTICS "collectives.*.handled > 0"
   OUTPUT_ONCE "HCOLL_PROGRESS_CPUS: rank 0 cannot use CPU 8190" NO_OUTPUT "\n.+")
+openhcoll_add_mpi_run(bench.overlap FAMILY ${family} RANKS 2 BARE ${offloaded}
+  COMMAND ${PROJECT_BINARY_DIR}/bin/hcoll-bench -c iallreduce,bcast_init -s 64K --overlap asleep
+          --time 0.001
+  OUTPUT "x +[0-9]+% +[0-9]+%" OUTPUT_ONCE "x over 2 cells" "Every result was right")
 
 if(family STREQUAL "openmpi")
   set_property(TEST mpi.openmpi.offload_one_node mpi.openmpi.gpu_one_node.pmpi
