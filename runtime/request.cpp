@@ -2,9 +2,12 @@
 
 #include "runtime/diagnosis/witness.hpp"
 #include "runtime/runtime.hpp"
+#include "runtime/windows.hpp"
 
 namespace openhcoll {
 namespace {
+
+constexpr openhcoll_collective nothing_to_stage{.kind = OPENHCOLL_BARRIER};
 
 /// Only where all ranks can tell.
 bool moves_nothing(Kind kind, const Call& call, int ranks) {
@@ -22,20 +25,29 @@ Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
       group_(std::move(group)),
       choice_(choice),
       witness_(std::move(witness)),
-      staging_(runtime.host(), runtime.engine(), collective, group_->layout.size(),
-               group_->layout.rank()),
+      streaming_(form == OPENHCOLL_BLOCKING ? nullptr
+                                            : Streaming::for_call(runtime, *group_, collective)),
+      staging_(runtime.host(), runtime.engine(), streaming_ ? nothing_to_stage : collective,
+               group_->layout.size(), group_->layout.rank()),
       operation_(runtime.engine(), tag),
       form_(form),
-      moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())) {
+      moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())),
+      runs_in_windows_(runs_in_windows(collective.kind, staging_.call().bytes)) {
   staging_.call().patterns = &group_->patterns;
   if (witness_) witness_->observe(operation_);
 }
 
 Task Request::task() {
-  Task work =
-      moves_nothing_ ? Task() : choice_.plan.run(Team(operation_, group_->layout), staging_.call());
-  if (witness_) return witness_->accompany(operation_, std::move(work));
-  return work;
+  if (witness_) return witness_->accompany(operation_, planned_task());
+  return planned_task();
+}
+
+Task Request::planned_task() {
+  const Team team(operation_, group_->layout);
+  if (streaming_) return streaming_->run(choice_.plan, team);
+  if (moves_nothing_) return {};
+  if (runs_in_windows_) return run_bytes_in_windows(choice_.plan, team, staging_.call());
+  return choice_.plan.run(team, staging_.call());
 }
 
 openhcoll_status Request::run() {
@@ -56,7 +68,8 @@ void Request::start() {
   ++runtime_.active_requests;
   unclaimed_ = true;
   active_.store(true, std::memory_order_relaxed);
-  runtime_.engine().start(operation_, task(), staging_.demands());
+  runtime_.engine().start(operation_, task(),
+                          streaming_ ? Engine::Demands{.calls_host = true} : staging_.demands());
 }
 
 openhcoll_status Request::peek() {

@@ -6,6 +6,7 @@
 #include "progress/operation.hpp"
 #include "runtime/group.hpp"
 #include "runtime/staging.hpp"
+#include "runtime/streaming.hpp"
 
 namespace openhcoll {
 
@@ -35,17 +36,20 @@ class Request : public Pooled, Pinned {
 
  private:
   Task task();
+  Task planned_task();
   openhcoll_status conclude();
   openhcoll_status conclude_if_done(Engine::Lock& held);
 
   Runtime& runtime_;
   std::shared_ptr<Group> group_;
   const PlanBook::Entry& choice_;
-  std::shared_ptr<Witness> witness_;  // null unless there is a Diagnosis
+  std::shared_ptr<Witness> witness_;      // null unless there is a Diagnosis
+  std::unique_ptr<Streaming> streaming_;  // in place of the staging, for some long calls
   Staging staging_;
   Operation operation_;
   Form form_;
   bool moves_nothing_;
+  bool runs_in_windows_;
   std::atomic<bool> active_{false};  // until the result is in the buffer
   bool unclaimed_ = false;           // no thread has begun to put it there
   openhcoll_status outcome_ = OPENHCOLL_OK;

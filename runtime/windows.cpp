@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
 #include <utility>
 
 #include "base/pool.hpp"
@@ -17,9 +16,11 @@ constexpr openhcoll_datatype byte_type{.struct_size = sizeof(openhcoll_datatype)
                                        .data_extent = 1,
                                        .dense = 1};
 
+}  // namespace
+
 /// The packed bytes of some elements as a stream, of which a window and one element are held.
 /// The host packs whole elements only, and a window may end in the middle of one.
-class PackedStream {
+class Windows::PackedStream {
  public:
   PackedStream(const Host& host, const Elements& elements)
       : host_(host), rest_(elements), held_(window_bytes + elements.type.size) {}
@@ -64,46 +65,46 @@ class PackedStream {
   std::size_t end_ = 0;
 };
 
-void bcast_in_windows(const Host& host, const openhcoll_collective& whole, bool is_root,
-                      const RunWindow& run) {
+Windows::Windows(const Host& host, const openhcoll_collective& whole, int rank)
+    : whole_(whole), window_(whole), is_root_(rank == whole.root) {
   const Elements elements = Elements::of(whole.receive);
-  std::optional<PackedStream> stream;
-  if (!elements.contiguous()) stream.emplace(host, elements);
-
-  openhcoll_collective window = whole;
-  window.receive.type = &byte_type;
-  for (std::size_t done = 0; done < elements.bytes(); done += window_bytes) {
-    const std::size_t bytes = std::min(window_bytes, elements.bytes() - done);
-    window.receive.count = static_cast<std::int64_t>(bytes);
-    if (stream) {
-      window.receive.address = is_root ? stream->read(bytes) : stream->room();
-    } else {
-      window.receive.address = elements.first_byte() + done;
-    }
-    if (!run(window)) return;
-    if (stream && !is_root) stream->written(bytes);
+  if (whole.kind != OPENHCOLL_BCAST) {  // the ranks of a reduction agree on the size of an element
+    total_ = elements.count;
+    at_a_time_ = std::max<std::int64_t>(at_a_time_ / elements.type.size, 1);
+    return;
   }
+  total_ = static_cast<std::int64_t>(elements.bytes());
+  window_.receive.type = &byte_type;
+  if (!elements.contiguous()) stream_ = std::make_unique<PackedStream>(host, elements);
 }
 
-/// The ranks of a reduction agree on the size of an element.
-void reduce_in_windows(const openhcoll_collective& whole, const RunWindow& run) {
-  const openhcoll_datatype& type = *whole.receive.type;
-  const std::int64_t at_a_time = std::max<std::int64_t>(std::int64_t{window_bytes} / type.size, 1);
-  openhcoll_collective window = whole;
-  for (std::int64_t first = 0; first < whole.receive.count; first += at_a_time) {
-    window.send.address = displaced(whole.send.address, first * type.extent);
-    window.receive.address = displaced(whole.receive.address, first * type.extent);
-    window.receive.count = std::min(at_a_time, whole.receive.count - first);
-    if (!run(window)) return;
+Windows::~Windows() = default;
+
+const openhcoll_collective& Windows::open() {
+  const std::int64_t count = std::min(at_a_time_, total_ - done_);
+  window_.receive.count = count;
+  if (whole_.kind != OPENHCOLL_BCAST) {
+    const std::int64_t offset = done_ * whole_.receive.type->extent;
+    window_.send.address = displaced(whole_.send.address, offset);
+    window_.receive.address = displaced(whole_.receive.address, offset);
+  } else if (stream_) {
+    window_.receive.address = is_root_ ? stream_->read(count) : stream_->room();
+  } else {
+    window_.receive.address = Elements::of(whole_.receive).first_byte() + done_;
   }
+  return window_;
 }
 
-}  // namespace
+void Windows::close() {
+  if (stream_ && !is_root_) stream_->written(window_.receive.count);
+  done_ += window_.receive.count;
+}
 
 void run_in_windows(const Host& host, const openhcoll_collective& whole, int rank,
                     const RunWindow& run) {
-  if (whole.kind == OPENHCOLL_BCAST) return bcast_in_windows(host, whole, rank == whole.root, run);
-  reduce_in_windows(whole, run);
+  for (Windows windows(host, whole, rank); !windows.at_end(); windows.close()) {
+    if (!run(windows.open())) return;
+  }
 }
 
 }  // namespace openhcoll

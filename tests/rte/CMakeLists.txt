@@ -34,6 +34,7 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
 
   include(runs/suites.cmake)
   include(runs/switches.cmake)
+  include(runs/survival.cmake)
   include(runs/adapters.cmake)
   include(runs/languages.cmake)
   include(runs/hosts.cmake)
