@@ -3,15 +3,17 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <cstdint>
 #include <new>
 
 namespace openhcoll::pool {
 namespace {
 
+constexpr std::size_t longest_usual = 8 * mib;
 #ifdef __SANITIZE_ADDRESS__
 constexpr std::size_t largest_kept = 0;  // lets the sanitizer see every block's true life
 #else
-constexpr std::size_t largest_kept = 8 * mib;
+constexpr std::size_t largest_kept = longest_usual;
 #endif
 constexpr std::size_t most_kept_per_thread = 24 * mib;
 constexpr std::align_val_t alignment{cache_line};
@@ -49,9 +51,26 @@ std::size_t size_class(std::size_t bytes) {
   return ::operator new(bytes, alignment);
 }
 
+// glibc cannot fit an aligned block into the hole that its twin has left, so a loop that takes and
+// frees one grows the heap several times over. A long block is therefore aligned here, with its
+// distance from the allocation in the byte before it. Its size is rounded, so that near twins fit
+// too.
+void* allocate_long(std::size_t bytes) {
+  auto* start = static_cast<unsigned char*>(::operator new(round_up(bytes + cache_line, mib)));
+  const std::size_t distance = cache_line - reinterpret_cast<std::uintptr_t>(start) % cache_line;
+  start[distance - 1] = static_cast<unsigned char>(distance);
+  return start + distance;
+}
+
+void free_long(void* memory) {
+  auto* block = static_cast<unsigned char*>(memory);
+  ::operator delete(block - block[-1]);
+}
+
 }  // namespace
 
 void* take(std::size_t bytes) {
+  if (bytes > longest_usual) return allocate_long(bytes);
   if (bytes > largest_kept) return allocate(bytes);
   const std::size_t index = size_class(bytes);
   Shelves& mine = shelves;
@@ -63,6 +82,7 @@ void* take(std::size_t bytes) {
 }
 
 void give_back(void* memory, std::size_t bytes) noexcept {
+  if (bytes > longest_usual) return free_long(memory);
   Shelves& mine = shelves;
   if (bytes > largest_kept || mine.kept_bytes >= most_kept_per_thread || !mine.emptied_at_exit) {
     ::operator delete(memory, alignment);

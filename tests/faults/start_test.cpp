@@ -49,6 +49,7 @@ TEST(Start, NamesEachFailureOnce) {
            {"socket", 3, taken, ""},
            {"sendmsg", 2, taken, ""},
            {"stat", 3, taken, ""},
+           {"getsockopt,stat", 3, taken, "neither through a Unix socket .nothing arrived"},
            {"bind,stat", 3, taken,
             "neither through a Unix socket .Permission denied.*UCX in place"},
            {"process_vm_readv", 3, taken,

@@ -1,0 +1,83 @@
+// The files behind shared memory, and the transports that UCX is allowed.
+#include <fcntl.h>
+#include <gtest/gtest.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <csignal>
+
+#include "progress/shm/handover.hpp"
+#include "progress/ucx/transport_list.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+using shm::Storage;
+
+std::uint64_t unique_door() { return (std::uint64_t{0x7e57} << 32) + getpid(); }
+
+/// A deed that /proc cannot honour.
+shm::Deed deed_for_the_socket(const shm::File& file) { return {file.identity(), getpid(), -1}; }
+
+TEST(NamelessFile, IsTheUsersAlone) {
+  for (const Storage storage : {Storage::dev_shm, Storage::anonymous}) {
+    struct stat status{};
+    ASSERT_EQ(fstat(shm::create_nameless_file(storage, 4096).descriptor(), &status), 0);
+    EXPECT_EQ(status.st_mode & 0777U, 0600U);
+    EXPECT_EQ(status.st_nlink, 0U);
+  }
+}
+
+TEST(Handover, YieldsOnlyTheDeedsFile) {
+  const shm::File file = shm::create_nameless_file(Storage::anonymous, 4096);
+  const shm::File other = shm::create_nameless_file(Storage::anonymous, 4096);
+  const shm::Door door(unique_door());
+  shm::hand_over(other, unique_door());
+  EXPECT_THROW(door.collect({file.identity(), getpid(), other.descriptor()}), std::runtime_error);
+
+  shm::hand_over(other, unique_door());
+  shm::hand_over(file, unique_door());
+  EXPECT_EQ(door.collect(deed_for_the_socket(file)).identity(), file.identity());
+  EXPECT_EQ(door.collect(shm::Deed::of(file)).identity(), file.identity());
+}
+
+// Without root, tests/faults/ fails the check of the credentials instead.
+TEST(Handover, GivesNothingToAnotherUser) {
+  constexpr uid_t nobody = 65534;
+  constexpr int cannot_change_user = 2;
+  const std::uint64_t name = unique_door();
+  const pid_t guest = fork();
+  if (guest == 0) {
+    if (geteuid() == nobody || setuid(nobody) != 0) _exit(cannot_change_user);
+    const shm::Door door(name);
+    raise(SIGSTOP);
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(guest, &status, WUNTRACED);
+  if (!WIFSTOPPED(status)) GTEST_SKIP() << "only root can become another user";
+
+  // Whoever holds the writing end, or has it waiting at a door, keeps the pipe from ending.
+  std::array<int, 2> ends{};
+  EXPECT_EQ(pipe2(ends.data(), O_NONBLOCK), 0);
+  const shm::File reading(ends[0]);
+  shm::hand_over(shm::File(ends[1]), name);
+  char byte = 0;
+  EXPECT_EQ(read(reading.descriptor(), &byte, 1), 0);
+  kill(guest, SIGKILL);
+  waitpid(guest, &status, 0);
+}
+
+TEST(UcxTransports, LoseThoseInsideAMachine) {
+  using ucx::restricted_transports;
+  EXPECT_EQ(restricted_transports("all", false), "^posix,sysv,xpmem,knem,cma");
+  EXPECT_EQ(restricted_transports("^ud", true), "^ud,sysv");
+  EXPECT_EQ(restricted_transports("rc,sm,self", false), "rc,self");
+  EXPECT_EQ(restricted_transports("mm,tcp", true), "posix,xpmem,tcp");
+  EXPECT_EQ(restricted_transports("shm", false), "self");
+}
+
+}  // namespace
+}  // namespace openhcoll::testing
