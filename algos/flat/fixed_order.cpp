@@ -99,7 +99,7 @@ class Sum {
   std::shared_ptr<const Pairing> pairing_;
 };
 
-Task reduce(Channel channel, Call call, Parameters parameters) {
+Task combine_and_deliver(Channel channel, Call call, Parameters parameters) {
   const bool is_root = channel.rank() == call.root;
   const Segments segments(call.bytes, parameters.segment, call.reduction->element_bytes);
   const Scratch spare(is_root ? 0 : segments[0].bytes);
@@ -112,6 +112,12 @@ Task reduce(Channel channel, Call call, Parameters parameters) {
     co_await sum.combine(segments[i].in(call.send).data(), work);
     co_await sum.deliver(work, wanted_by, work);
   }
+}
+
+Task reduce(Channel channel, Call call, Parameters parameters) {
+  // A pair has no brackets to keep, so its message can go straight to the root.
+  if (channel.size() <= 2) return combine_up(channel, call, knomial_tree, 2, parameters.segment);
+  return combine_and_deliver(channel, call, parameters);
 }
 
 Task combine_and_spread(Channel channel, Call call, Parameters parameters) {
