@@ -184,10 +184,14 @@ void Staging::stage_reduce_scatter(const openhcoll_collective& collective) {
   std::byte* input_bytes = bytes_for(input, Use::read);
   call_.send = input_bytes;
   call_.bytes = result.bytes();
-  // In place, the result forms in this rank's own block and then moves to the front.
-  call_.receive = collective.in_place != 0 || input_bytes != input.first_byte()
-                      ? stage(result, Use::written, call_.send_blocks[rank_].in(input_bytes).data())
-                      : bytes_for(result, Use::written);
+  if (input_bytes != input.first_byte() || (collective.in_place != 0 && rank_ == 0)) {
+    call_.receive = stage(result, Use::written, call_.send_blocks[rank_].in(input_bytes).data());
+  } else if (collective.in_place != 0) {
+    // Not in this rank's own block: programs count on the input behind the result staying as it is.
+    call_.receive = stage(result, Use::written, new_scratch(result.bytes()));
+  } else {
+    call_.receive = bytes_for(result, Use::written);
+  }
 }
 
 void Staging::stage_gather(const openhcoll_collective& collective) {

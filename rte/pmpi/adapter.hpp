@@ -12,15 +12,21 @@ using namespace mpi;
 
 inline constinit const openhcoll_shim* shim = nullptr;
 
+/// Sends the calls of `name`, and of its PMPI_ version, to `ours`.
+template <typename Function>
+void redirect(const std::string& name, Function* ours) {
+  for (const std::string& alias : {name, "P" + name}) {
+    shim->redirect(alias.c_str(), reinterpret_cast<openhcoll_any_function>(ours));
+  }
+}
+
 /// If the host has `name`, sends its calls to `ours` and sets `hosts` to the host's PMPI_ version.
 template <typename Function>
 void intercept(const std::string& name, Function* ours, Function*& hosts) {
   Function* found = nullptr;
   if (!find_in_host("P" + name, found)) return;
   hosts = found;
-  for (const std::string& alias : {name, "P" + name}) {
-    shim->redirect(alias.c_str(), reinterpret_cast<openhcoll_any_function>(ours));
-  }
+  redirect(name, ours);
 }
 
 /// What a call returns for a finished collective, after the error handler has had its say.

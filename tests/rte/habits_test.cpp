@@ -85,6 +85,24 @@ TEST(Habits, AGenerousCountOfAGappedTypeLeavesTheRestAlone) {
   MPI_Type_free(&spaced);
 }
 
+// MPI leaves that part undefined, but Open MPI and MPICH keep it, and mpi4py's tests check it.
+TEST(Habits, InputBehindTheResultOfAReduceScatterInPlaceIsKept) {
+  for (const int count : {1, 3000}) {
+    const ExpectHandled two(2);
+    const std::vector<int> counts(world_size(), count);
+    std::vector<int> expected(std::size_t(count) * world_size(), 1);
+    std::vector<int> by_counts = expected;
+    std::vector<int> by_block = expected;
+    std::fill_n(expected.begin(), count, world_size());
+    MPI_Reduce_scatter(MPI_IN_PLACE, by_counts.data(), counts.data(), MPI_INT, MPI_SUM,
+                       MPI_COMM_WORLD);
+    MPI_Reduce_scatter_block(MPI_IN_PLACE, by_block.data(), count, MPI_INT, MPI_SUM,
+                             MPI_COMM_WORLD);
+    EXPECT_EQ(by_counts, expected);
+    EXPECT_EQ(by_block, expected);
+  }
+}
+
 // Rank 0 waits for both at once, and the others join the barrier only after the write.
 TEST(Habits, WaitallKeepsAFileRequestMoving) {
   std::string path = ::testing::TempDir() + "openhcoll-habits-" + std::to_string(getppid());
@@ -114,6 +132,7 @@ TEST(Habits, FunctionsThatCanBeFoundCanBeCalled) {
 
   using BcastInit = int(void*, int, MPI_Datatype, int, MPI_Comm, MPI_Info, MPI_Request*);
   for (const char* name : {"MPI_Bcast_init", "MPIX_Bcast_init"}) {
+    const ExpectHandled init_and_start(2);
     MPI_Request request = MPI_REQUEST_NULL;
     reinterpret_cast<BcastInit*>(dlsym(RTLD_DEFAULT, name))(&value, 1, MPI_INT, 1, MPI_COMM_WORLD,
                                                             MPI_INFO_NULL, &request);
