@@ -91,8 +91,11 @@ void serve_all(const char* suffix) {
     const Names names(name, suffix);
     intercept(names.blocking, Entry::blocking, Entry::host_blocking);
     intercept(names.nonblocking, Entry::nonblocking, Entry::host_nonblocking);
-    intercept(names.extension, Entry::persistent, Entry::host_persistent);
-    intercept(names.persistent, Entry::persistent, Entry::host_persistent);
+    if (find_in_host("P" + names.persistent, Entry::host_persistent) ||
+        find_in_host("P" + names.extension, Entry::host_persistent)) {
+      redirect(names.persistent, Entry::persistent);  // a program finds both names in the shim
+      redirect(names.extension, Entry::persistent);
+    }
   });
 }
 

@@ -1,5 +1,4 @@
-/* Loads the adapter that fits the MPI best. They lie beside the shim, and each judges for itself.
- */
+/* Loads the adapter that fits the MPI best. Each one beside the shim judges for itself. */
 #include <dirent.h>
 #include <dlfcn.h>
 #include <fnmatch.h>
