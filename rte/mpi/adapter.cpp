@@ -10,7 +10,8 @@ void (*on_finalize)();
 /// MPI_Finalize first deletes the attributes of MPI_COMM_SELF, newest first, in every language. So
 /// this one outlasts the program's own, whose callbacks may still call collectives.
 void watch_for_finalize() {
-  const auto on_delete = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/, void* /*state*/) {
+  const auto on_delete = [](MPI_Comm /*self*/, int /*key*/, void* /*value*/,
+                            void* /*state*/) -> int {
     on_finalize();
     return MPI_SUCCESS;
   };

@@ -57,7 +57,7 @@ int members(void* /*state*/, void* group, int* world_ranks) {
   std::vector<int> ranks(size);
   std::iota(ranks.begin(), ranks.end(), 0);
   const int error = PMPI_Group_translate_ranks(mine, size, ranks.data(), world, world_ranks);
-  std::replace(world_ranks, world_ranks + size, MPI_UNDEFINED, -1);
+  std::replace(world_ranks, world_ranks + size, int{MPI_UNDEFINED}, -1);
   PMPI_Group_free(&mine);
   PMPI_Group_free(&world);
   return error;
