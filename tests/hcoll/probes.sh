@@ -52,3 +52,12 @@ diff <(sort <<<"$declared") <(sort <<<"$exported") || fail "the exports differ f
 
 hosts_own='hcoll_(initialize|enable|destroy@|comm_|type_|do_progress|rte_fns|open|close|register|map_|[A-Z])'
 if grep -E "$hosts_own" <<<"$exported"; then fail "a host has these names"; fi
+
+# An installed tree, as libtool and the linker see it. In /usr they must not find it unasked.
+for prefix in /opt/x /usr; do
+  DESTDIR=$scratch cmake -DCMAKE_INSTALL_PREFIX=$prefix -P "$lib/../rte/hcoll/cmake_install.cmake"
+  folder=${prefix/\/usr//usr/lib/openhcoll/hcoll}
+  ls -L "$scratch$folder"/{include/hcoll/api/hcoll_api.h,lib/libhcoll.so{,.openhcoll.0}}
+  grep -qx "libdir='$folder/lib'" "$scratch$folder/lib/libhcoll.la" || fail "libtool sets no rpath"
+done
+[[ ! -e $scratch/usr/include && ! -L $scratch/usr/lib/libhcoll.so ]] || fail "found unasked in /usr"

@@ -30,6 +30,7 @@ pkg-config --cflags --libs openhcoll | xargs cc -o pi "$example"/*.c
 expect_pi 2 ./pi 5
 expect_in "$("$tree/bin/hcoll-info" --version)" " $(pkg-config --modversion openhcoll)\$"
 
-if grep -rIF -e "$scratch/first" -e "$build" "$tree"/lib "$tree"/share/modules; then
+# libtool wants a full path in its file, and copes with a move.
+if grep -rIF --exclude=libhcoll.la -e "$scratch/first" -e "$build" "$tree"/lib "$tree"/share/modules; then
   fail "These installed files name a folder that is gone on another machine."
 fi
