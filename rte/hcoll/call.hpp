@@ -105,8 +105,9 @@ class Call {
 
   /// HCOLL_SUCCESS, or HCOLL_ERROR with nothing touched.
   int submit() {
+    // Ranks with a count of 0 have returned without calling us, so the runtime must not number it.
     if (is_empty_) [[unlikely]]
-      return skip();
+      return succeed(nullptr);
     if (objection_ != nullptr) [[unlikely]]
       return decline(objection_);
     openhcoll_context* served =
@@ -139,10 +140,6 @@ class Call {
                    request_ != nullptr ? OPENHCOLL_NONBLOCKING : OPENHCOLL_BLOCKING, why);
     return HCOLL_ERROR;
   }
-
-  /// A call without data may not reach us on every rank, so the runtime must not number it. The
-  /// other ranks have returned at once in Open MPI, and are in the host's algorithm in MPICH.
-  int skip() const { return host.is_open_mpi ? succeed(nullptr) : decline("no data"); }
 
   Context& context_;
   void** request_;

@@ -155,8 +155,7 @@ TEST(Collectives, ACallWithoutDataMayReachUsOnSomeRanksOnly) {
       void* context = mpi::world.context;
       for (int round = 0; round < 2; ++round) {  // under MPICH, before the start and after it
         if (world_rank() == 1) {
-          const int result = hcoll_collectives.coll_bcast(nullptr, 0, DTE_INT32, 0, context);
-          EXPECT_EQ(result == HCOLL_SUCCESS, mpi::is_open_mpi());
+          EXPECT_TAKEN(coll_bcast(nullptr, 0, DTE_INT32, 0, context));
         }
         if (void* request = nullptr; world_rank() == 2 && mpi::is_open_mpi()) {
           EXPECT_TAKEN(coll_ibcast(nullptr, 0, DTE_INT32, 0, &request, context));
