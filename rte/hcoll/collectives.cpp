@@ -132,8 +132,8 @@ template <auto nonblocking, typename... Arguments>
   return nonblocking(arguments..., nullptr);
 }
 
-bool is_asked_for(const char* variable) {
-  const char* value = std::getenv(variable);
+bool is_asked_for(const std::string& collective) {
+  const char* value = std::getenv(("HCOLL_ENABLE_" + collective).c_str());
   bool on = value != nullptr && parse_boolean(value) == true;
   by_messages::bcast(rte.rte_world_group_fn(), &on, sizeof on);
   return on;
@@ -143,34 +143,37 @@ bool is_asked_for(const char* variable) {
 
 // Open MPI never calls gather, and falls back from ialltoallv with another module's state.
 void offer_collectives() {
-  hcoll_collectives = {.coll_barrier = blocking<ibarrier>,
-                       .coll_bcast = blocking<any_bcast>,
-                       .coll_reduce = blocking<ireduce<std::int64_t>>,
-                       .coll_allreduce = blocking<reduce_to_all<OPENHCOLL_ALLREDUCE, std::int64_t>>,
-                       .coll_allgather = blocking<equal_blocks<OPENHCOLL_ALLGATHER>>,
-                       .coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>,
-                       .coll_alltoallv = blocking<ialltoallv>};
-  if (!host.is_open_mpi) return;
-  hcoll_collectives.coll_allgatherv = blocking<iallgatherv>;
-  hcoll_collectives.coll_ibarrier = ibarrier;
-  hcoll_collectives.coll_ibcast = ibcast;
-  hcoll_collectives.coll_iallgather = equal_blocks<OPENHCOLL_ALLGATHER>;
-  hcoll_collectives.coll_iallgatherv = iallgatherv;
-  hcoll_collectives.coll_iallreduce = reduce_to_all<OPENHCOLL_ALLREDUCE, int>;
-  hcoll_collectives.coll_ireduce = ireduce<int>;
+  hcoll_collectives_t& table = hcoll_collectives;
+  table.coll_barrier = blocking<ibarrier>;
+  table.coll_bcast = blocking<any_bcast>;
+  table.coll_reduce = blocking<ireduce<std::int64_t>>;
+  table.coll_allreduce = blocking<reduce_to_all<OPENHCOLL_ALLREDUCE, std::int64_t>>;
+  table.coll_allgather = blocking<equal_blocks<OPENHCOLL_ALLGATHER>>;
+  if (host.is_open_mpi) {
+    table.coll_ibarrier = ibarrier;
+    table.coll_ibcast = ibcast;
+    table.coll_ireduce = ireduce<int>;
+    table.coll_iallreduce = reduce_to_all<OPENHCOLL_ALLREDUCE, int>;
+    table.coll_iallgather = equal_blocks<OPENHCOLL_ALLGATHER>;
+  } else {
+    table.coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>;
+    table.coll_alltoallv = blocking<ialltoallv>;
+  }
 }
 
 void offer_collectives_asked_for() {
   hcoll_collectives_t& table = hcoll_collectives;
-  // A root with a derived type would go to the host's algorithm alone.
-  if (is_asked_for("HCOLL_ENABLE_GATHERV")) table.coll_gatherv = blocking<igatherv>;
-  if (is_asked_for("HCOLL_ENABLE_IGATHERV")) table.coll_igatherv = igatherv;
-  if (is_asked_for("HCOLL_ENABLE_SCATTERV")) table.coll_scatterv = blocking<iscatterv>;
+  // In these, a rank with a derived type would go to the host's algorithm alone.
+  if (is_asked_for("ALLGATHERV")) table.coll_allgatherv = blocking<iallgatherv>;
+  if (is_asked_for("IALLGATHERV")) table.coll_iallgatherv = iallgatherv;
+  if (is_asked_for("ALLTOALL")) table.coll_alltoall = blocking<equal_blocks<OPENHCOLL_ALLTOALL>>;
+  if (is_asked_for("ALLTOALLV")) table.coll_alltoallv = blocking<ialltoallv>;
+  if (is_asked_for("GATHERV")) table.coll_gatherv = blocking<igatherv>;
+  if (is_asked_for("IGATHERV")) table.coll_igatherv = igatherv;
+  if (is_asked_for("SCATTERV")) table.coll_scatterv = blocking<iscatterv>;
   // These fall back with allreduce's state, which is harmless only if one component has both.
-  if (is_asked_for("HCOLL_ENABLE_REDUCE_SCATTER")) {
-    table.coll_reduce_scatter = blocking<ireduce_scatter>;
-  }
-  if (is_asked_for("HCOLL_ENABLE_REDUCE_SCATTER_BLOCK")) {
+  if (is_asked_for("REDUCE_SCATTER")) table.coll_reduce_scatter = blocking<ireduce_scatter>;
+  if (is_asked_for("REDUCE_SCATTER_BLOCK")) {
     table.coll_reduce_scatter_block = blocking<reduce_to_all<OPENHCOLL_REDUCE_SCATTER_BLOCK, int>>;
   }
 }

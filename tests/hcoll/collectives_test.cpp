@@ -6,9 +6,15 @@
 namespace openhcoll::testing {
 namespace {
 
-const std::vector<std::string> all_asked_for{
-    "HCOLL_ENABLE_GATHERV=1", "HCOLL_ENABLE_IGATHERV=1", "HCOLL_ENABLE_SCATTERV=yes",
-    "HCOLL_ENABLE_REDUCE_SCATTER=1", "HCOLL_ENABLE_REDUCE_SCATTER_BLOCK=1"};
+const std::vector<std::string> all_asked_for{"HCOLL_ENABLE_ALLGATHERV=1",
+                                             "HCOLL_ENABLE_IALLGATHERV=1",
+                                             "HCOLL_ENABLE_ALLTOALL=1",
+                                             "HCOLL_ENABLE_ALLTOALLV=1",
+                                             "HCOLL_ENABLE_GATHERV=1",
+                                             "HCOLL_ENABLE_IGATHERV=1",
+                                             "HCOLL_ENABLE_SCATTERV=yes",
+                                             "HCOLL_ENABLE_REDUCE_SCATTER=1",
+                                             "HCOLL_ENABLE_REDUCE_SCATTER_BLOCK=1"};
 
 /// For three ranks: blocks of 1, 2 and 3 ints, in reverse order and with a gap.
 Ints counts{1, 2, 3};
@@ -128,6 +134,8 @@ TEST(Collectives, OpenMpiGetsTheRiskyOnesOnlyIfRankZeroAsks) {
     mpi::init(open_mpi_4);
     const hcoll_collectives_t& table = hcoll_collectives;
     EXPECT_TRUE(table.coll_scatterv);
+    EXPECT_FALSE(table.coll_allgatherv || table.coll_iallgatherv || table.coll_alltoall ||
+                 table.coll_alltoallv);
     EXPECT_FALSE(table.coll_gatherv || table.coll_igatherv || table.coll_reduce_scatter ||
                  table.coll_reduce_scatter_block || table.coll_ialltoallv);
     mpi::finalize();
