@@ -26,11 +26,18 @@ bool is_of_our_family() {
 #endif
 }
 
+/// Elsewhere a soname proves too little: two vendors' libmpi_abi.so.1 differ in their datatypes.
+#if defined(OPEN_MPI) || defined(MPICH_NAME)
+constexpr bool soname_names_the_abi = true;
+#else
+constexpr bool soname_names_the_abi = false;
+#endif
+
 }  // namespace
 
 openhcoll_fit openhcoll_adapter_fit(const openhcoll_shim* shim) {
   if (!has_our_handles()) return OPENHCOLL_NO_FIT;
   if (shim->host_is(BUILT_FOR_FILE) != 0) return OPENHCOLL_SAME_FILE;
-  if (shim->host_is(BUILT_FOR_SONAME) != 0) return OPENHCOLL_SAME_SONAME;
+  if (soname_names_the_abi && shim->host_is(BUILT_FOR_SONAME) != 0) return OPENHCOLL_SAME_SONAME;
   return is_of_our_family() ? OPENHCOLL_SAME_FAMILY : OPENHCOLL_NO_FIT;
 }
