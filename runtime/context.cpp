@@ -34,7 +34,7 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, bytes);
   ++choice.counter->calls[OPENHCOLL_BLOCKING];
-  if (may_open_shortcut(collective.kind)) {
+  if (group_->direct && may_open_shortcut(collective.kind)) {
     group_->plans.open_shortcut(collective.kind);
     shortcuts_ = &group_->plans.shortcuts();
     direct_ = &*group_->direct;
@@ -47,8 +47,7 @@ openhcoll_status Context::run_the_long_way(const openhcoll_collective& collectiv
   if (runtime_.diagnosis() == nullptr) return run_in_parts(collective, bytes, choice, nullptr);
   const std::shared_ptr<Witness> witness = witness_of(collective, OPENHCOLL_BLOCKING);
   witness->begin();
-  const openhcoll_status outcome =
-      run_in_parts(witness->stand_in_for(collective), bytes, choice, witness);
+  const openhcoll_status outcome = run_in_parts(collective, bytes, choice, witness);
   witness->end();
   return outcome;
 }
@@ -94,8 +93,7 @@ std::unique_ptr<Request> Context::make_request(const openhcoll_collective& colle
 
   std::shared_ptr<Witness> witness;
   if (runtime_.diagnosis() != nullptr) witness = witness_of(collective, form);
-  const openhcoll_collective& staged = witness ? witness->stand_in_for(collective) : collective;
-  return std::make_unique<Request>(runtime_, group_, take_tag(), staged, choice, form,
+  return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice, form,
                                    std::move(witness));
 }
 
@@ -119,7 +117,7 @@ bool Context::must_be_reproducible(const openhcoll_collective& collective) const
 }
 
 bool Context::may_open_shortcut(Kind kind) const {
-  return group_->direct && runtime_.diagnosis() == nullptr &&
+  return runtime_.diagnosis() == nullptr &&
          !(runtime_.settings().reproducible && reduces(family_of(kind)));
 }
 

@@ -27,8 +27,10 @@ Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
       witness_(std::move(witness)),
       streaming_(form == OPENHCOLL_BLOCKING ? nullptr
                                             : Streaming::for_call(runtime, *group_, collective)),
-      staging_(runtime.host(), runtime.engine(), streaming_ ? nothing_to_stage : collective,
-               group_->layout.size(), group_->layout.rank()),
+      staging_(
+          runtime.host(), runtime.engine(),
+          streaming_ || (witness_ && witness_->is_bound_to_fail()) ? nothing_to_stage : collective,
+          group_->layout.size(), group_->layout.rank()),
       operation_(runtime.engine(), tag),
       form_(form),
       moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())),

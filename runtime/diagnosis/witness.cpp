@@ -24,12 +24,6 @@ Witness::Witness(Runtime& runtime, std::shared_ptr<Group> group, const Label& la
   if (settings.check) check_.emplace(collective, label_, std::move(blocks));
 }
 
-const openhcoll_collective& Witness::stand_in_for(const openhcoll_collective& collective) const {
-  static constexpr openhcoll_collective barrier{.struct_size = sizeof(openhcoll_collective),
-                                                .kind = OPENHCOLL_BARRIER};
-  return check_ && check_->is_bound_to_fail() ? barrier : collective;
-}
-
 void Witness::begin() {
   roll_was_called_ = false;
   if (profiles_) timing_ = {.bytes = timing_.bytes, .begun = now()};

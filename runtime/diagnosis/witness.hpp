@@ -16,8 +16,8 @@ class Witness : Pinned {
   Witness(Runtime& runtime, std::shared_ptr<Group> group, const Label& label,
           const openhcoll_collective& collective);
 
-  /// What to stage in place of the call.
-  const openhcoll_collective& stand_in_for(const openhcoll_collective& collective) const;
+  /// Such a call must not be staged.
+  bool is_bound_to_fail() const { return check_ && check_->is_bound_to_fail(); }
 
   /// Around each run. A call that is not blocking ends by itself, with its task.
   void begin();
