@@ -129,7 +129,7 @@ TEST_F(Diagnosis, TimeoutDoesNotCountTheTimeThatARankComputes) {
 struct Draft {
   Draft(Kind kind, int ranks)
       : send_counts(ranks, 2), receive_counts(ranks, 2), types(ranks, &double_type) {
-    for (int rank = 0; rank < ranks; ++rank) displacements.push_back(rank * 4 * sizeof(double));
+    for (int rank = 0; rank < ranks; ++rank) displacements.push_back(rank * 4 * double_type.size);
     call = {.struct_size = sizeof call,
             .kind = kind,
             .op = OPENHCOLL_SUM,
