@@ -135,8 +135,7 @@ bool Context::admit(const openhcoll_collective& collective, Form form) {
     }
     return false;
   }
-  // Agreeing would wait for a peer.
-  if (!identified_ && form == OPENHCOLL_NONBLOCKING && !must_be_reproducible(collective)) {
+  if (needs_warmup(form)) {
     const Engine::Lock held = runtime_.engine().lock();
     runtime_.statistics().count_warmup(collective.kind, form);
     return false;
@@ -159,7 +158,9 @@ const char* Context::reason_to_decline(const openhcoll_collective& collective, F
     return "user op without a progress hook";
   }
 
-  return can_be_served() ? nullptr : "unreachable ranks";
+  if (!can_be_served()) return "unreachable ranks";
+  // As a reason, unlike the usual warm-up, it gets its line of warning.
+  return needs_warmup(form) && must_be_reproducible(collective) ? "no blocking call yet" : nullptr;
 }
 
 bool Context::can_be_served() {

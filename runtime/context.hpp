@@ -71,6 +71,8 @@ class Context : Pinned {
   bool admit(const openhcoll_collective& collective, Form form);
   const char* reason_to_decline(const openhcoll_collective& collective, Form form);
   bool can_be_served();
+  /// Agreeing on an identity would wait for a peer, which a nonblocking call must not.
+  bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
 
   Runtime& runtime_;
   const PlanBook::Shortcuts* shortcuts_ = &no_shortcuts;

@@ -106,7 +106,8 @@ class Call {
   /// HCOLL_SUCCESS, or HCOLL_ERROR with nothing touched.
   int submit() {
     // Ranks with a count of 0 have returned without calling us, so the runtime must not number it.
-    if (is_empty_) [[unlikely]]
+    // A process that Open MPI has not started us in may have peers that run its algorithms.
+    if (is_empty_ && (adapter.phase == Adapter::Phase::running || !host.is_open_mpi)) [[unlikely]]
       return succeed(nullptr);
     if (objection_ != nullptr) [[unlikely]]
       return decline(objection_);

@@ -70,6 +70,13 @@ void name_group(void* /*state*/, void* group, char* name, std::size_t bytes) {
   std::snprintf(name, bytes, "%s", whole.data());
 }
 
+// The component unpacks within Open MPI's progress loop, where waiting for a message can deadlock.
+#ifdef OPEN_MPI
+constexpr bool packs_from_bottom = true;
+#else
+constexpr bool packs_from_bottom = false;
+#endif
+
 /// A message to ourselves does what MPI_Pack cannot: an element of over 2 GiB, and, under MPICH,
 /// the address MPI_BOTTOM.
 int convert_by_message(bool packs, void* address, int count, MPI_Datatype type, void* packed,
@@ -112,7 +119,7 @@ int convert(bool packs, void* address, std::int64_t count, MPI_Datatype type, vo
     void* bytes = static_cast<char*>(packed) + first * size;
     const int length = static_cast<int>(run * size);
     int position = 0;
-    if (size > INT_MAX || elements == nullptr) {
+    if (size > INT_MAX || (elements == nullptr && !packs_from_bottom)) {
       error = convert_by_message(packs, elements, run, type, bytes, run * size);
     } else if (packs) {
       error = PMPI_Pack(elements, run, type, bytes, length, &position, adapter.self);

@@ -14,6 +14,12 @@ if(NOT release MATCHES "^4\\.1\\.")
   message(STATUS "No Open MPI component: it needs the internal headers of Open MPI 4.1")
   return()
 endif()
+# With these, ROMIO starts collectives from the progress loop, in no fixed order with the program's.
+file(STRINGS ${configuration} extensions REGEX "^#define OMPI_ENABLE_GREQUEST_EXTENSIONS 1")
+if(extensions)
+  message(STATUS "No Open MPI component: Open MPI was built with --enable-grequest-extensions")
+  return()
+endif()
 message(STATUS "Building the component for Open MPI ${release}")
 set(OPENHCOLL_OPEN_MPI "Open MPI v${release}" PARENT_SCOPE)
 

@@ -2,8 +2,10 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <pthread.h>
 
 #include <filesystem>
+#include <mutex>
 #include <utility>
 
 #include "runtime/device/cuda_driver.hpp"
@@ -13,8 +15,14 @@ namespace {
 
 constinit link_map not_a_library{};
 
+constinit std::mutex asking;
+
 /// How many libraries the process has ever loaded.
 std::uint64_t count_loads() {
+  // A child that another thread forks meanwhile would find the loader locked for ever.
+  [[maybe_unused]] static const int guards_forks =
+      pthread_atfork([] { asking.lock(); }, [] { asking.unlock(); }, [] { asking.unlock(); });
+  const std::scoped_lock lock(asking);
   std::uint64_t loads = 0;
   const auto read = [](dl_phdr_info* first, std::size_t /*size*/, void* result) {
     *static_cast<std::uint64_t*>(result) = first->dlpi_adds;

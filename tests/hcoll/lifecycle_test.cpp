@@ -64,6 +64,7 @@ TEST(Lifecycle, ACommunicatorBeforeTheWorldDoesNotSwitchOpenMpiOff) {
       void* context = mpi::create({0, 1}, 3).context;  // of a session
       EXPECT_NE(context, nullptr);
       EXPECT_DECLINED(coll_barrier(context));
+      EXPECT_DECLINED(coll_bcast(nullptr, 0, DTE_INT32, 0, context));
     }
     mpi::init(open_mpi_5);
     expect_right_sum(mpi::world);

@@ -320,6 +320,19 @@ TEST(Labels, GroupRanksByHostAndCutLongListsShort) {
   EXPECT_TRUE(label.ranks(processes).ends_with("ranks 28-31 on h and 8 more ranks"));
 }
 
+// Rank 1 starts only after rank 0 has returned.
+TEST_F(Diagnosis, AReproducibleStartDoesNotWaitToAgreeOnAnIdentity) {
+  run_job(2, {{"HCOLL_REPRODUCIBLE", "1"}}, [&](const ThreadRank& me) {
+    double value = 1;
+    const openhcoll_collective sum = on_doubles(OPENHCOLL_ALLREDUCE, &value, &value, 1);
+    openhcoll_request* request = nullptr;
+    if (me.rank == 1) me.meet();
+    EXPECT_EQ(openhcoll_start(me.context_for(*me.everyone, nullptr), &sum, &request),
+              OPENHCOLL_DECLINED);
+    if (me.rank == 0) me.meet();
+  });
+}
+
 TEST_F(Diagnosis, ReproducibleSumsIgnorePlacementTuningLengthAndForm) {
   // ((1e16 + 1) + (-1e16 + 1)) + 3 is 3; from left to right it is 4.
   static constexpr std::array addends{1e16, 1.0, -1e16, 1.0, 3.0};
@@ -332,7 +345,9 @@ TEST_F(Diagnosis, ReproducibleSumsIgnorePlacementTuningLengthAndForm) {
       for (const Kind kind : {OPENHCOLL_ALLREDUCE, OPENHCOLL_REDUCE, OPENHCOLL_SCAN,
                               OPENHCOLL_REDUCE_SCATTER_BLOCK}) {
         for (const Form form : all_forms) {
-          openhcoll_context* young = me.context_for(*me.everyone, nullptr);
+          openhcoll_context* young = form == OPENHCOLL_NONBLOCKING
+                                         ? me.duplicate_of_world()
+                                         : me.context_for(*me.everyone, nullptr);
           for (const std::int64_t count : {1, 1, 5000}) {
             std::vector<double> input(count * me.size, addends[me.rank]);
             std::vector<double> sums(count);

@@ -1,6 +1,9 @@
 // Several threads inside one runtime: the host's own, and the progress thread.
 #include <gtest/gtest.h>
+#include <link.h>
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <cstring>
@@ -10,6 +13,7 @@
 #include <set>
 #include <thread>
 
+#include "runtime/device/driver_watch.hpp"
 #include "tests/runtime/thread_host.hpp"
 
 namespace openhcoll::testing {
@@ -224,6 +228,28 @@ TEST_P(Threads, TheProgressThreadNeverEntersTheHost) {
     EXPECT_GT(callbacks, 2);
     EXPECT_TRUE(with_op == Doubles(50'000, 2) && with_type == Doubles(50'000, 4));
   });
+}
+
+// Under threads, each call asks the dynamic loader whether a GPU driver has come.
+TEST(Threads, AChildForkedDuringACollectiveCanUseTheLoader) {
+  cuda::DriverWatch watch(true);
+  watch.look();
+  std::atomic<bool> done = false;
+  std::thread caller([&] {
+    while (!done) watch.look();
+  });
+  int stuck = 0;
+  for (int i = 0; i < 30 && stuck == 0; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(5);
+      _exit(dl_iterate_phdr([](dl_phdr_info*, std::size_t, void*) { return 0; }, nullptr));
+    }
+    waitpid(child, &stuck, 0);
+  }
+  done = true;
+  caller.join();
+  EXPECT_EQ(stuck, 0);
 }
 
 std::vector<int> cpus_of(pid_t thread) {
