@@ -3,6 +3,22 @@
 #include "kernels/copy.hpp"
 
 namespace openhcoll {
+namespace {
+
+Task fold_in_rank_order(Channel channel, int end, const std::byte* own, Bytes out,
+                        const Reduction& reduction) {
+  const int me = channel.rank();
+  if (end > 0) co_await channel.receive(0, out);
+  for (int peer = 1; peer < end; ++peer) {
+    if (peer == me) {
+      reduction.apply(out.data(), out.data(), own, out.size());
+    } else {
+      co_await channel.receive(peer, out, {&reduction, out.data(), Side::right});
+    }
+  }
+}
+
+}  // namespace
 
 Task fold_around_own(Channel channel, int end, const std::byte* own, Bytes out,
                      const Reduction& reduction) {
@@ -20,19 +36,10 @@ Task fold_around_own(Channel channel, int end, const std::byte* own, Bytes out,
 
 Task fold_from_first(Channel channel, int end, const std::byte* own, Bytes out,
                      const Reduction& reduction) {
-  const int me = channel.rank();
-  if (me < 2 && me < end) {  // the first pair has this rank's input in it either way
-    co_await fold_around_own(channel, end, own, out, reduction);
-    co_return;
-  }
-  if (end > 0) co_await channel.receive(0, out);
-  for (int peer = 1; peer < end; ++peer) {
-    if (peer == me) {
-      reduction.apply(out.data(), out.data(), own, out.size());
-    } else {
-      co_await channel.receive(peer, out, {&reduction, out.data(), Side::right});
-    }
-  }
+  // The first pair has this rank's input in it either way.
+  const bool is_in_first_pair = channel.rank() < 2 && channel.rank() < end;
+  return (is_in_first_pair ? fold_around_own : fold_in_rank_order)(channel, end, own, out,
+                                                                   reduction);
 }
 
 }  // namespace openhcoll

@@ -62,7 +62,7 @@ openhcoll_host host_callbacks(const Hooks& hooks);
 
 /// Locks only under MPI_THREAD_MULTIPLE.
 template <typename Mutex>
-[[nodiscard]] std::unique_lock<Mutex> lock_if_concurrent(Mutex& mutex) {
+[[nodiscard, gnu::always_inline]] inline std::unique_lock<Mutex> lock_if_concurrent(Mutex& mutex) {
   return adapter.concurrent ? std::unique_lock(mutex) : std::unique_lock<Mutex>();
 }
 
@@ -100,6 +100,14 @@ Handle as_handle(void* pointer) {
   } else {
     return static_cast<Handle>(reinterpret_cast<std::uintptr_t>(pointer));
   }
+}
+
+/// What a call returns for a finished collective, after the error handler has had its say.
+inline int error_code_for(openhcoll_status outcome, MPI_Comm comm) {
+  if (outcome == OPENHCOLL_OK) return MPI_SUCCESS;
+  const int code = error_class_of(outcome);
+  PMPI_Comm_call_errhandler(comm, code);
+  return code;
 }
 
 }  // namespace openhcoll::mpi

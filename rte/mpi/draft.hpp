@@ -125,11 +125,12 @@ class Draft {
 
   /// `own` and `other` are where this rank's own data lies on the two sides.
   void check_aliasing(const void* own, const void* other, std::int64_t count) {
-    if (own == other && own != nullptr && host_refuses_aliased_buffers(call.kind, count))
-        [[unlikely]] {
-      object(invalid);
-    }
+    if (own != other || own == nullptr) [[likely]]
+      return;
+    aliased_ = true;
+    if (host_refuses_aliased_buffers(call.kind, count)) object(invalid);
   }
+  bool has_aliased_buffers() const { return aliased_; }
 
   /// The same, for one side with a block per rank and one without.
   void check_own_block(const openhcoll_buffer& own, const openhcoll_buffer& blocks) {
@@ -176,6 +177,7 @@ class Draft {
   const Communicator& comm_;
   Hold* hold_;
   const char* objection_ = nullptr;
+  bool aliased_ = false;
 };
 
 /// For the v and w forms.

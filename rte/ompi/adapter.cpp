@@ -7,6 +7,7 @@
 
 #include "rte/mpi/aliasing.hpp"
 #include "rte/mpi/hold.hpp"
+#include "rte/ompi/express.hpp"
 #include "rte/ompi/requests.hpp"
 
 namespace openhcoll::ompi {
@@ -24,6 +25,7 @@ AnyFunction find_in_libmpi(const char* name) {
 
 void stop() {
   serving = false;
+  express::close_lanes(nullptr);
   requests::stop();
   stop_runtime();
 }
@@ -57,7 +59,7 @@ void release_type(MPI_Datatype type) { release_object(type); }
 void retain_op(MPI_Op op) { retain_object(op); }
 void release_op(MPI_Op op) { release_object(op); }
 
-/// Its MPI layer has had its say before we see the call.
+/// Such a call always comes through its MPI layer, which has then had its say.
 bool host_refuses_aliased_buffers(openhcoll_kind /*kind*/, std::int64_t /*count*/) { return false; }
 
 }  // namespace openhcoll::mpi
@@ -70,6 +72,7 @@ void on_mpi_started() {
   adapter.host_has_hook = true;
   find_bindings();
   serving = start_runtime({"ompi", nullptr, drive_open_mpi, stop});
+  if (serving) express::start();
 }
 
 int on_progress() {
@@ -80,5 +83,7 @@ int on_progress() {
 
 void on_module_destroyed(ModuleState* state) {
   const std::unique_ptr<Communicator> communicator(static_cast<Communicator*>(state->served));
-  if (communicator && adapter.runtime != nullptr) openhcoll_context_destroy(communicator->context);
+  if (!communicator || adapter.runtime == nullptr) return;
+  express::close_lanes(communicator.get());
+  openhcoll_context_destroy(communicator->context);
 }

@@ -33,6 +33,8 @@ typedef struct ModuleState {
 
 /* Where a module has its ModuleState. */
 extern const size_t module_state_offset;
+/* Whether the communicator's table leads straight to us. */
+bool is_on_top(const ModuleState* state, openhcoll_kind kind, openhcoll_form form);
 /* Exchanges the communicator's blocking slots with those in `below`. */
 void swap_blocking_slots(ModuleState* state);
 
@@ -43,6 +45,8 @@ bool type_has_recipe(MPI_Datatype type);
 
 /* A request of Open MPI's own kind, for any number of collectives in turn. */
 MPI_Request request_new(void* owner);
+/* Null for a request that is not ours. */
+void* request_owner(MPI_Request request);
 void request_open(MPI_Request request, MPI_Comm comm, bool persistent);
 void request_activate(MPI_Request request);
 void request_complete(MPI_Request request, int error);

@@ -2,11 +2,12 @@
 #include <dlfcn.h>
 #include <link.h>
 
-#include <algorithm>
 #include <array>
 #include <utility>
 
 #include "rte/mpi/signatures.hpp"
+#include "rte/ompi/empty_calls.hpp"
+#include "rte/ompi/express.hpp"
 #include "rte/ompi/requests.hpp"
 
 namespace openhcoll::ompi {
@@ -40,27 +41,6 @@ class Binding {
 
 constinit std::array<Binding, slot_kinds> bindings;
 
-/// The MPI layer keeps these from us on ranks whose count is zero, but not on those whose type is
-/// empty. So they must not count among the context's operations anywhere.
-template <openhcoll_kind kind>
-bool is_skipped_elsewhere(const Draft& draft, const Communicator& comm) {
-  if (draft.objection() != nullptr) return false;
-  const openhcoll_collective& call = draft.call;
-  const auto is_empty = [](const openhcoll_buffer& side) {
-    return side.count == 0 || side.type->size == 0;
-  };
-  switch (kind) {
-    case OPENHCOLL_BCAST:
-    case OPENHCOLL_ALLGATHER: return is_empty(call.receive);
-    case OPENHCOLL_GATHER: return is_empty(call.root == comm.rank ? call.receive : call.send);
-    case OPENHCOLL_SCATTER: return is_empty(call.root == comm.rank ? call.send : call.receive);
-    case OPENHCOLL_ALLGATHERV:
-      return call.receive.type->size == 0 ||
-             std::none_of(call.receive.counts, call.receive.counts + comm.size, std::identity());
-    default: return false;
-  }
-}
-
 template <openhcoll_kind kind, auto signature>
 struct Collective;
 
@@ -89,10 +69,13 @@ struct Collective<kind, fill_in> {
       Hold against_other_threads;
       Sheet draft(kind, *ours, adapter.concurrent ? &against_other_threads : nullptr);
       fill_in(draft, arguments...);
-      if (is_skipped_elsewhere<kind>(draft, *ours)) return MPI_SUCCESS;
+      if (moves_nothing<kind>(draft, *ours)) return MPI_SUCCESS;
       const openhcoll_status status = offer(
           draft, OPENHCOLL_BLOCKING, [&] { return openhcoll_run(ours->context, &draft.call); });
-      if (status != OPENHCOLL_DECLINED) return error_class_of(status);
+      if (status != OPENHCOLL_DECLINED) {
+        express::note_taken(state, kind, OPENHCOLL_BLOCKING);
+        return error_class_of(status);
+      }
     }
     return block_below(state, arguments...);
   }
@@ -105,11 +88,12 @@ struct Collective<kind, fill_in> {
     Hold hold;
     Sheet draft(kind, *ours, &hold);
     fill_in(draft, arguments...);
-    if (is_skipped_elsewhere<kind>(draft, *ours)) {
+    if (moves_nothing<kind>(draft, *ours)) {
       return request_make_empty(handle, persistent) == MPI_SUCCESS;
     }
     openhcoll_request* request = offer_request(draft, *ours, form);
     if (request == nullptr) return false;
+    express::note_taken(state, kind, form);
     *handle = requests::add(request, ours->handle, persistent, std::move(hold));
     return true;
   }

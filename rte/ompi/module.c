@@ -60,6 +60,10 @@ static void write_slot(MPI_Comm comm, const Place* place, Slot slot) {
   *(void**)(table + place->module_in_table) = slot.module;
 }
 
+bool is_on_top(const ModuleState* state, openhcoll_kind kind, openhcoll_form form) {
+  return read_slot(state->comm, &places[kind][form]).function == our_slot(kind, form);
+}
+
 void swap_blocking_slots(ModuleState* state) {
   for (int kind = 0; kind < slot_kinds; ++kind) {
     const Place* place = &places[kind][OPENHCOLL_BLOCKING];

@@ -48,6 +48,10 @@ MPI_Request request_new(void* owner) {
   return &request->super.super;
 }
 
+void* request_owner(MPI_Request request) {
+  return request->req_free == free_request ? owner_of(request) : NULL;
+}
+
 void request_open(MPI_Request request, MPI_Comm comm, bool persistent) {
   OMPI_REQUEST_INIT(request, persistent);
   request->req_type = OMPI_REQUEST_COLL;

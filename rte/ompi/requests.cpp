@@ -88,6 +88,13 @@ int complete_finished() {
   return static_cast<int>(finished);
 }
 
+void await_if_ours(MPI_Request handle) {
+  const auto* record = static_cast<const Record*>(request_owner(handle));
+  if (record == nullptr) return;
+  openhcoll_wait(record->request);
+  complete_finished();
+}
+
 /// A request that the program never completed is abandoned: its peers may never join it.
 void stop() {
   complete_finished();

@@ -12,6 +12,9 @@ MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold
 /// Tells Open MPI of those that have finished, and returns their number.
 int complete_finished();
 
+/// Returns when the request has finished, or at once if it is somebody else's.
+void await_if_ours(MPI_Request handle);
+
 void stop();
 
 }  // namespace openhcoll::ompi::requests

@@ -29,14 +29,6 @@ void intercept(const std::string& name, Function* ours, Function*& hosts) {
   redirect(name, ours);
 }
 
-/// What a call returns for a finished collective, after the error handler has had its say.
-inline int error_code_for(openhcoll_status outcome, MPI_Comm comm) {
-  if (outcome == OPENHCOLL_OK) return MPI_SUCCESS;
-  const int code = error_class_of(outcome);
-  PMPI_Comm_call_errhandler(comm, code);
-  return code;
-}
-
 /// Registers with the host's progress engine, and says whether it has one.
 bool register_progress_hook();
 void unregister_progress_hook();

@@ -85,4 +85,9 @@ EXPORTED int PMPI_Init_thread(int* argc, char*** argv, int required, int* provid
   return init_thread("PMPI_Init_thread", argc, argv, required, provided);
 }
 
+void openhcoll_shim_overtake(const char* name, openhcoll_any_function hosts,
+                             openhcoll_any_function ours) {
+  if (next_definition(name) == hosts) redirect_entry_point(name, ours);
+}
+
 void openhcoll_shim_is_loaded(void) {}

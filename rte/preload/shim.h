@@ -31,6 +31,10 @@ openhcoll_any_function next_definition(const char* name);
 void* host_library(const char** path);
 openhcoll_any_function function_in(void* library, const char* name);
 
+/* For the component: sends calls of `name` to `ours`, unless a profiler comes before `hosts`. */
+EXPORTED void openhcoll_shim_overtake(const char* name, openhcoll_any_function hosts,
+                                      openhcoll_any_function ours);
+
 /* libhcoll looks for this name, and then leaves the process to the shim. */
 EXPORTED void openhcoll_shim_is_loaded(void);
 
