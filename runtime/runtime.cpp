@@ -162,6 +162,10 @@ void Runtime::destroy(const Context& context) {
 }
 
 std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank) {
+  if (const Engine::Lock held = engine_->lock();
+      latest_group_ && std::ranges::equal(latest_group_->layout.processes(), processes)) {
+    return latest_group_;
+  }
   const auto is_stranger = [&](int process) { return process < 0 || process >= host_.size(); };
   if (std::ranges::any_of(processes, is_stranger)) return nullptr;
   const bool shares_memory =
@@ -179,7 +183,7 @@ std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank)
   if (shares_memory && shape.ranks > 1) {
     group->direct.emplace(*engine_, group->layout);
   }
-  return group;
+  return latest_group_ = group;
 }
 
 Tag Runtime::new_identity() {

@@ -78,8 +78,9 @@ class Runtime : Pinned {
   Statistics statistics_;
   std::map<std::tuple<int, int, int, int, bool>, PlanBook> plan_books_;  // by shape
   std::unique_ptr<Engine> engine_;
-  ucx::Transport* network_ = nullptr;  // the engine's
-  std::unique_ptr<PeerWatch> watch_;   // null if there is nobody to watch
+  ucx::Transport* network_ = nullptr;    // the engine's
+  std::unique_ptr<PeerWatch> watch_;     // null if there is nobody to watch
+  std::shared_ptr<Group> latest_group_;  // programs tend to make the same one again and again
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
   std::unique_ptr<Diagnosis> diagnosis_;

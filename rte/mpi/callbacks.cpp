@@ -54,9 +54,12 @@ int members(void* /*state*/, void* group, int* world_ranks) {
   PMPI_Comm_group(comm_of(group), &mine);
   PMPI_Comm_group(MPI_COMM_WORLD, &world);
   PMPI_Group_size(mine, &size);
-  std::vector<int> ranks(size);
-  std::iota(ranks.begin(), ranks.end(), 0);
-  const int error = PMPI_Group_translate_ranks(mine, size, ranks.data(), world, world_ranks);
+  std::iota(world_ranks, world_ranks + size, 0);
+  int error = MPI_SUCCESS;
+  if (mine != world) {
+    const std::vector<int> ranks(world_ranks, world_ranks + size);
+    error = PMPI_Group_translate_ranks(mine, size, ranks.data(), world, world_ranks);
+  }
   std::replace(world_ranks, world_ranks + size, int{MPI_UNDEFINED}, -1);
   PMPI_Group_free(&mine);
   PMPI_Group_free(&world);

@@ -76,7 +76,7 @@ void on_mpi_started() {
 }
 
 int on_progress() {
-  if (adapter.runtime == nullptr) return 0;
+  if (!requests::any_running.load(std::memory_order_relaxed)) return 0;
   const int moved = openhcoll_progress(adapter.runtime);
   return moved + requests::complete_finished();
 }

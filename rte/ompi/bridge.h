@@ -57,7 +57,8 @@ void drive_open_mpi(void* unused);
 
 /* The C++ half. */
 
-SlotFunction our_slot(openhcoll_kind kind, openhcoll_form form);
+/* By kind, and within that by form. */
+const SlotFunction* our_slots(void);
 /* At the end of MPI_Init. */
 void on_mpi_started(void);
 /* From Open MPI's progress loop. Returns how many things happened. */

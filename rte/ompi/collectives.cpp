@@ -117,15 +117,16 @@ struct Collective<kind, fill_in> {
   }
 };
 
-using SlotTable = std::array<std::array<SlotFunction, slot_forms>, slot_kinds>;
+using SlotTable = std::array<SlotFunction, std::size_t{slot_kinds} * slot_forms>;
 
 SlotTable make_slots() {
   SlotTable slots{};
   for_each_signature<int, int>([&]<openhcoll_kind kind, auto signature>(const char* /*name*/) {
     using Entry = Collective<kind, signature>;
-    slots[kind] = {reinterpret_cast<SlotFunction>(Entry::blocking),
-                   reinterpret_cast<SlotFunction>(Entry::nonblocking),
-                   reinterpret_cast<SlotFunction>(Entry::persistent)};
+    SlotFunction* forms = &slots[std::size_t{kind} * slot_forms];
+    forms[OPENHCOLL_BLOCKING] = reinterpret_cast<SlotFunction>(Entry::blocking);
+    forms[OPENHCOLL_NONBLOCKING] = reinterpret_cast<SlotFunction>(Entry::nonblocking);
+    forms[OPENHCOLL_PERSISTENT] = reinterpret_cast<SlotFunction>(Entry::persistent);
   });
   return slots;
 }
@@ -140,7 +141,7 @@ void find_bindings() {
 
 }  // namespace openhcoll::ompi
 
-SlotFunction our_slot(openhcoll_kind kind, openhcoll_form form) {
+const SlotFunction* our_slots() {
   static const openhcoll::ompi::SlotTable slots = openhcoll::ompi::make_slots();
-  return slots[kind][form];
+  return slots.data();
 }

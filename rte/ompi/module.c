@@ -61,7 +61,8 @@ static void write_slot(MPI_Comm comm, const Place* place, Slot slot) {
 }
 
 bool is_on_top(const ModuleState* state, openhcoll_kind kind, openhcoll_form form) {
-  return read_slot(state->comm, &places[kind][form]).function == our_slot(kind, form);
+  return read_slot(state->comm, &places[kind][form]).function ==
+         our_slots()[kind * slot_forms + form];
 }
 
 void swap_blocking_slots(ModuleState* state) {
@@ -94,9 +95,11 @@ static int refuse_to_stand_alone(MPI_Comm comm) {
   return OMPI_ERR_NOT_FOUND;
 }
 
-/* Modules are enabled in rising priority, so the table holds what lies below us. */
+/* Modules are enabled in rising priority, so the table holds what lies below us. The communicator
+ * keeps those modules alive, but a slot that is swapped into its table must own a reference. */
 static int enable(mca_coll_base_module_t* module, MPI_Comm comm) {
   ModuleState* state = &((openhcoll_module_t*)module)->state;
+  const SlotFunction* ours = our_slots();
   state->comm = comm;
   state->context_id = comm->c_contextid;
   for (int kind = 0; kind < slot_kinds; ++kind) {
@@ -104,9 +107,9 @@ static int enable(mca_coll_base_module_t* module, MPI_Comm comm) {
       const Place* place = &places[kind][form];
       const Slot below = read_slot(comm, place);
       if (below.function == NULL) return refuse_to_stand_alone(comm);
-      retain_object(below.module);
+      if (form == OPENHCOLL_BLOCKING) retain_object(below.module);
       state->below[form][kind] = below;
-      *(SlotFunction*)((char*)module + place->in_module) = our_slot(kind, form);
+      *(SlotFunction*)((char*)module + place->in_module) = ours[kind * slot_forms + form];
     }
   }
   return OMPI_SUCCESS;
@@ -119,11 +122,9 @@ static void construct(openhcoll_module_t* module) {
 
 static void destruct(openhcoll_module_t* module) {
   on_module_destroyed(&module->state);
-  for (int form = 0; form < slot_forms; ++form) {
-    for (int kind = 0; kind < slot_kinds; ++kind) {
-      void* below = module->state.below[form][kind].module;
-      if (below != NULL) release_object(below);
-    }
+  for (int kind = 0; kind < slot_kinds; ++kind) {
+    void* below = module->state.below[OPENHCOLL_BLOCKING][kind].module;
+    if (below != NULL) release_object(below);
   }
 }
 

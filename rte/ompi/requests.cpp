@@ -19,7 +19,6 @@ struct Table {
   std::mutex mutex;
   std::vector<Record*> spare;
   std::vector<Record*> running;
-  std::atomic<bool> any_running;
 
   // Unpacking a result can re-enter the progress loop, so no lock is held while checking.
   std::atomic_flag checking;
@@ -50,7 +49,7 @@ void watch(Record& record) {
   if (complete(record)) return;
   const auto lock = lock_if_concurrent(table.mutex);
   table.running.push_back(&record);
-  table.any_running.store(true, std::memory_order_relaxed);
+  any_running.store(true, std::memory_order_relaxed);
 }
 
 }  // namespace
@@ -68,7 +67,7 @@ MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent, Hold
 }
 
 int complete_finished() {
-  if (!table.any_running.load(std::memory_order_relaxed) ||
+  if (!any_running.load(std::memory_order_relaxed) ||
       table.checking.test_and_set(std::memory_order_acquire)) {
     return 0;
   }
@@ -82,7 +81,7 @@ int complete_finished() {
 
   lock = lock_if_concurrent(table.mutex);
   table.running.insert(table.running.begin(), batch.begin(), batch.end());
-  table.any_running.store(!table.running.empty(), std::memory_order_relaxed);
+  any_running.store(!table.running.empty(), std::memory_order_relaxed);
   batch.clear();
   table.checking.clear(std::memory_order_release);
   return static_cast<int>(finished);
@@ -99,7 +98,7 @@ void await_if_ours(MPI_Request handle) {
 void stop() {
   complete_finished();
   table.running.clear();
-  table.any_running = false;
+  any_running = false;
   for (Record* record : std::exchange(table.spare, {})) {
     release_object(record->handle);
     delete record;
