@@ -33,8 +33,8 @@ typedef struct ModuleState {
 
 /* Where a module has its ModuleState. */
 extern const size_t module_state_offset;
-/* Whether the communicator's table leads straight to us. */
-bool is_on_top(const ModuleState* state, openhcoll_kind kind, openhcoll_form form);
+/* Whether no other module of the communicator ever comes before ours. */
+bool outranks_all(const ModuleState* state);
 /* Exchanges the communicator's blocking slots with those in `below`. */
 void swap_blocking_slots(ModuleState* state);
 

@@ -99,7 +99,7 @@ void start() {
 // With threads, another one could free the communicator while its lane is being read.
 void open_lane(const ModuleState& state, openhcoll_kind kind, openhcoll_form form) {
   const bool lasts = !adapter.concurrent || state.comm == MPI_COMM_WORLD;
-  if (!lasts || !is_on_top(&state, kind, form)) return;
+  if (!lasts || !outranks_all(&state)) return;
   lanes[form][kind].store(static_cast<const Communicator*>(state.served),
                           std::memory_order_release);
 }

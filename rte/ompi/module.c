@@ -6,6 +6,7 @@
 
 #include "ompi/communicator/communicator.h"
 #include "ompi/datatype/ompi_datatype.h"
+#include "ompi/mca/coll/base/coll_base_util.h"
 #include "rte/ompi/bridge.h"
 
 typedef struct openhcoll_module_t {
@@ -60,9 +61,11 @@ static void write_slot(MPI_Comm comm, const Place* place, Slot slot) {
   *(void**)(table + place->module_in_table) = slot.module;
 }
 
-bool is_on_top(const ModuleState* state, openhcoll_kind kind, openhcoll_form form) {
-  return read_slot(state->comm, &places[kind][form]).function ==
-         our_slots()[kind * slot_forms + form];
+/* The table itself cannot tell: coll/han puts the module below it there for a moment. */
+bool outranks_all(const ModuleState* state) {
+  const mca_coll_base_avail_coll_t* last_enabled =
+      (mca_coll_base_avail_coll_t*)opal_list_get_last(state->comm->c_coll->module_list);
+  return (const char*)last_enabled->ac_module + module_state_offset == (const char*)state;
 }
 
 void swap_blocking_slots(ModuleState* state) {

@@ -199,6 +199,15 @@ TEST(Communicators, FreedInOppositeOrders) {
   try_out_and_free(duplicate());
 }
 
+// The first is han's occasion to make its communicators. The later ones must all go to han too.
+TEST(BelowHan, AllgathersOnANewDuplicate) {
+  MPI_Comm comm = duplicate();
+  for (int round = 0; round < 3; ++round) {
+    expect_none(Call({.kind = OPENHCOLL_ALLGATHER}, comm, Taker::unchecked).run());
+  }
+  MPI_Comm_free(&comm);
+}
+
 TEST(Finalize, WithCommunicatorsThatWereNeverFreed) {
   for (int i = 0; i < 20; ++i) {
     MPI_Comm comm = i % 4 == 0 ? split(world_rank() % 2, 0) : duplicate();

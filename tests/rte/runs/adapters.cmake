@@ -73,3 +73,12 @@ foreach(side priority IN ZIP_LISTS sides priorities)
     SOME_TO_HOST ENVIRONMENT ${han} ${some_off} OPENHCOLL_TEST_BARE=1
     STATISTICS "collectives.allreduce.fallback > 0" "collectives.alltoall.handled > 0")
 endforeach()
+
+# On two nodes han stays, and lends us its place in the table while it makes its communicators.
+openhcoll_add_mpi_run(component.below_han_on_two_nodes FAMILY ${family} RANKS 4 TIMEOUT 60 BARE
+  COMMAND --host 127.0.0.2:2,127.0.0.3:2 ${PROJECT_BINARY_DIR}/bin/hcoll-run
+          $<TARGET_FILE:mpi_test_${family}> --gtest_filter=BelowHan.*
+  ENVIRONMENT OMPI_MCA_plm_rsh_agent=${CMAKE_CURRENT_SOURCE_DIR}/programs/local_shell.sh
+              OMPI_MCA_plm_rsh_no_tree_spawn=1 OMPI_MCA_rtc=^hwloc OMPI_MCA_btl=self,tcp
+              OMPI_MCA_orte_leave_session_attached=1 OMPI_MCA_coll_han_priority=100
+  ${by_component} "collectives.allgather.handled > 0" OUTPUT PASSED)
