@@ -121,8 +121,7 @@ std::optional<Agreement> agree(const Host& host) {
   if (host.rank() == first_with(introductions, &Introduction::lacks_topology)) {
     say("rank " + std::to_string(host.rank()) +
         ": hwloc cannot read the machine's topology; shared memory is placed without regard to "
-        "NUMA "
-        "nodes");
+        "NUMA nodes");
   }
   return agreement;
 }

@@ -42,9 +42,9 @@ Runtime::Runtime(Host host, const Agreement& agreement)
                                     settings_.virtual_nodes.node_of_rank)),
       next_identity_{agreement.job + 1 + host_.rank(), 0},
       farewell_(Tag{agreement.job, 1}.descendant()) {
-  if (std::string& file = settings_.statistics_file; !file.empty()) {
-    std::error_code no_folder;  // the program may change its working folder before the report
-    file = std::filesystem::current_path(no_folder) / file;
+  for (std::string* file : {&settings_.statistics_file, &settings_.trace_file}) {
+    std::error_code no_folder;  // the program may change its working folder before the reports
+    if (!file->empty()) *file = std::filesystem::current_path(no_folder) / *file;
   }
   const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
   Wiring wiring = wire_up(host_, agreement, layout);

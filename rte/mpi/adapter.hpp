@@ -46,7 +46,6 @@ inline int error_class_of(openhcoll_status outcome) {
 /// What differs from one adapter to the next.
 struct Hooks {
   const char* name;
-  const char* veto;  // null, or why this process cannot take part
   void (*drive_host)(void* unused);
   /// In MPI_Finalize, after the program's last collective. It calls `stop_runtime`.
   void (*on_finalize)();

@@ -156,7 +156,6 @@ openhcoll_host host_callbacks(const Hooks& hooks) {
                       .world = nullptr,
                       .concurrent = adapter.concurrent ? 1 : 0,
                       .drives_runtime = adapter.host_has_hook ? 1 : 0,
-                      .veto = hooks.veto,
                       .allgather = allgather,
                       .bcast = bcast,
                       .members = members,

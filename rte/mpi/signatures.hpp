@@ -3,6 +3,8 @@
 // MPI ignores on a rank are never looked at.
 #pragma once
 
+#include <string>
+
 #include "rte/mpi/draft.hpp"
 
 namespace openhcoll::mpi {
@@ -131,6 +133,21 @@ struct Signatures {
     draft.set(draft.call.receive, draft.receive_arrays, receive, receive_counts,
               receive_displacements, receive_types);
   }
+};
+
+/// The names of one collective's entry points: "Bcast" and "_c" give MPI_Bcast_c, MPI_Ibcast_c,
+/// MPI_Bcast_init_c and, for Open MPI 4, MPIX_Bcast_init_c.
+struct Names {
+  Names(const char* name, const char* suffix) {
+    std::string lower = name;
+    lower[0] = static_cast<char>(lower[0] - 'A' + 'a');
+    blocking = std::string("MPI_") + name + suffix;
+    nonblocking = "MPI_I" + lower + suffix;
+    persistent = std::string("MPI_") + name + "_init" + suffix;
+    extension = std::string("MPIX_") + name + "_init" + suffix;
+  }
+
+  std::string blocking, nonblocking, persistent, extension;
 };
 
 /// Calls `visit<kind, signature>(name)` for each collective.

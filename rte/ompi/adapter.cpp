@@ -71,7 +71,7 @@ void on_mpi_started() {
   adapter.has_recipe = type_has_recipe;
   adapter.host_has_hook = true;
   find_bindings();
-  serving = start_runtime({"ompi", nullptr, drive_open_mpi, stop});
+  serving = start_runtime({"ompi", drive_open_mpi, stop});
   if (serving) express::start();
 }
 

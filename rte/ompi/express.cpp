@@ -87,11 +87,11 @@ int wait(MPI_Request* handle, MPI_Status* status) {
 void start() {
   overtake = reinterpret_cast<decltype(overtake)>(dlsym(RTLD_DEFAULT, "openhcoll_shim_overtake"));
   if (overtake == nullptr) return;
-  for_each_signature<int, int>([]<openhcoll_kind kind, auto signature>(std::string name) {
+  for_each_signature<int, int>([]<openhcoll_kind kind, auto signature>(const char* name) {
     using Entry = Collective<kind, signature>;
-    stand_before("MPI_" + name, Entry::host_blocking, Entry::blocking);
-    name[0] = static_cast<char>(name[0] - 'A' + 'a');
-    stand_before("MPI_I" + name, Entry::host_nonblocking, Entry::nonblocking);
+    const Names names(name, "");
+    stand_before(names.blocking, Entry::host_blocking, Entry::blocking);
+    stand_before(names.nonblocking, Entry::host_nonblocking, Entry::nonblocking);
   });
   stand_before("MPI_Wait", host_wait, wait);
 }

@@ -15,7 +15,7 @@ void stop() {
 }
 
 void start() {
-  const Hooks hooks{"pmpi", nullptr, [](void* /*unused*/) { drive_host(); }, stop};
+  const Hooks hooks{"pmpi", [](void* /*unused*/) { drive_host(); }, stop};
   if (openhcoll_claim_process(hooks.name) == 0) return;
   adapter.find = shim->find;
   adapter.host_has_hook = register_progress_hook();

@@ -68,21 +68,6 @@ struct Collective<kind, fill_in> {
   }
 };
 
-/// The names of one collective's entry points: "Bcast" and "_c" give MPI_Bcast_c, MPI_Ibcast_c,
-/// MPI_Bcast_init_c and, for Open MPI 4, MPIX_Bcast_init_c.
-struct Names {
-  Names(const char* name, const char* suffix) {
-    std::string lower = name;
-    lower[0] = static_cast<char>(lower[0] - 'A' + 'a');
-    blocking = std::string("MPI_") + name + suffix;
-    nonblocking = "MPI_I" + lower + suffix;
-    persistent = std::string("MPI_") + name + "_init" + suffix;
-    extension = std::string("MPIX_") + name + "_init" + suffix;
-  }
-
-  std::string blocking, nonblocking, persistent, extension;
-};
-
 /// Names that the host lacks, such as MPI_Barrier_c, are passed over.
 template <typename Count, typename Offset>
 void serve_all(const char* suffix) {

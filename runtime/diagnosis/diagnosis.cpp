@@ -1,7 +1,5 @@
 #include "runtime/diagnosis/diagnosis.hpp"
 
-#include <filesystem>
-
 #include "runtime/runtime.hpp"
 
 namespace openhcoll {
@@ -23,8 +21,7 @@ Diagnosis::Diagnosis(Runtime& runtime, std::shared_ptr<Group> world, std::span<c
     say("HCOLL_PROFILE: there will be no report, since not all ranks can reach each other");
   }
   if (settings.trace_file.empty() || !world_) return;
-  std::error_code no_folder;  // the program may change its working folder before the end
-  trace_.emplace(std::filesystem::current_path(no_folder) / settings.trace_file);
+  trace_.emplace(settings.trace_file);
   run_on_world([&](const RollCall& all) { return trace_->start(all.channel()); });
 }
 
