@@ -1,5 +1,9 @@
 #include "runtime/host.hpp"
 
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -30,6 +34,15 @@ openhcoll_host padded(const openhcoll_host* given) {
 }  // namespace
 
 void say(const std::string& line) { std::fputs(("openhcoll: " + line + "\n").c_str(), stderr); }
+
+void wait_until_heard() {
+  struct stat status{};
+  if (fstat(STDERR_FILENO, &status) != 0 || !S_ISFIFO(status.st_mode)) return;
+  for (int looks = 0, unread = 0; looks < 1000; ++looks) {
+    if (ioctl(STDERR_FILENO, FIONREAD, &unread) != 0 || unread == 0) return;
+    usleep(1000);
+  }
+}
 
 Host::Host(const openhcoll_host* table) : table_(padded(table)) {
   require(table_.world_size > 0, "host.world_size is not positive");
@@ -76,6 +89,7 @@ void Host::reduce(const std::byte* left, std::byte* right, std::int64_t count, v
 
 void Host::give_up(const std::string& why, Thread thread) const {
   say("rank " + std::to_string(rank()) + " ends the job: " + why);
+  wait_until_heard();
   if (thread == Thread::hosts && table_.abort != nullptr) table_.abort(table_.state);
   std::abort();
 }

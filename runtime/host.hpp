@@ -12,6 +12,9 @@ namespace openhcoll {
 
 /// Prints one line on stderr, in one write, so that ranks cannot interleave within it.
 void say(const std::string& line);
+/// Gives the launcher up to a second to read what was said. MPICH's drops it if an abort comes
+/// first.
+void wait_until_heard();
 
 /// The host's table of callbacks. Where one fails, these throw std::runtime_error.
 class Host {

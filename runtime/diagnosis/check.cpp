@@ -195,6 +195,7 @@ void Check::complain(const Finding& finding) const {
                            " " + value_in_words(topic, values[1]);
   say("HCOLL_CHECK: the ranks disagree in " + name + label_.position() + ": " +
       label_.rank(ranks[0]) + difference);
+  wait_until_heard();
 }
 
 }  // namespace openhcoll
