@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdio>
 #include <cstdlib>
+#include <filesystem>
 #include <mutex>
 #include <stdexcept>
 
@@ -82,6 +83,12 @@ std::string transports_in(const ucp_config_t* config) {
   return text.substr(first, text.find('\n', first) - first);
 }
 
+bool machine_has_rdma_card() {
+  std::error_code no_such_folder;
+  const std::filesystem::directory_iterator cards("/sys/class/infiniband", no_such_folder);
+  return cards != std::filesystem::directory_iterator();
+}
+
 ucp_context_h open_context(const Worker::Options& options) {
   ucp_config_t* read = nullptr;
   check(ucp_config_read(variable_prefix, nullptr, &read), "reading UCX's settings");
@@ -93,6 +100,8 @@ ucp_context_h open_context(const Worker::Options& options) {
     set("TLS", restricted_transports(transports_in(config.get()), options.may_share_memory));
   }
   if (!options.devices.empty()) set("NET_DEVICES", options.devices);
+  // The registration cache tests its hooks on a System V segment, which a SIGKILL can strand.
+  if (!machine_has_rdma_card() && !user_has_set("RCACHE_ENABLE")) set("RCACHE_ENABLE", "n");
   if (options.long_tcp_segments) {
     set(name_of_tcp_setting("TX_SEG_SIZE"), std::to_string(tcp_segment));
     set(name_of_tcp_setting("RX_SEG_SIZE"), std::to_string(tcp_segment));
