@@ -23,21 +23,22 @@ function(packages_needed_by files result)
 endfunction()
 
 # CPack's own search would require every MPI that was built for. What links an MPI is used only
-# under that MPI, so its libraries are merely suggested, and need not come from a package.
+# under that MPI, so its libraries are merely suggested, and need not come from a package. Nor does
+# anything but hcoll-sim need SimGrid.
 file(GLOB_RECURSE files ${usr}/bin/* ${usr}/lib/*.so* ${usr}/libexec/*)
 foreach(file IN LISTS files)
   execute_process(COMMAND readelf --dynamic ${file}
                   OUTPUT_VARIABLE links COMMAND_ERROR_IS_FATAL ANY)
-  if(links MATCHES "NEEDED[^\n]*\\[libmpi")
-    list(APPEND used_under_an_mpi ${file})
+  if(links MATCHES "NEEDED[^\n]*\\[lib(mpi|simgrid)")
+    list(APPEND used_by_some ${file})
   elseif(NOT IS_SYMLINK ${file})
     list(APPEND always_used ${file})
   endif()
 endforeach()
 
 packages_needed_by("${always_used}" CPACK_DEBIAN_PACKAGE_DEPENDS)
-if(used_under_an_mpi)
-  packages_needed_by("${used_under_an_mpi}" packages --ignore-missing-info)
-  string(REGEX MATCHALL "lib[a-z]*mpi[^,]*" packages "${packages}")
+if(used_by_some)
+  packages_needed_by("${used_by_some}" packages --ignore-missing-info)
+  string(REGEX MATCHALL "lib([a-z]*mpi|simgrid)[^,]*" packages "${packages}")
   list(JOIN packages ", " CPACK_DEBIAN_PACKAGE_SUGGESTS)
 endif()

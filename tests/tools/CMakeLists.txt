@@ -74,3 +74,8 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
     ENVIRONMENT HCOLL_VIRTUAL_NODES=0,1,1,0
     OUTPUT_ONCE "4 ranks on 2 nodes" "node 0 .*rank 0 .leader.*rank 3:.*node 1 .*rank 1 .leader.*rank 2:")
 endforeach()
+
+if(TARGET hcoll-sim)
+  add_test(NAME tools.sim COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sim_test.sh $<TARGET_FILE:hcoll-sim>)
+  set_tests_properties(tools.sim PROPERTIES LABELS tools TIMEOUT 300)
+endif()

@@ -1,30 +1,10 @@
 #!/bin/bash
 # hcoll-info as a user runs it, outside mpirun.
 # Usage: info_test.sh HCOLL_INFO DOCS_FOLDER
-set -u
 info=$1
 docs=$2
-unset "${!HCOLL_@}"
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
-cd "$scratch" || exit
-failures=0
-
-fail() {
-  printf 'FAILED: %s\n%s\n\n' "$1" "$output"
-  failures=$((failures + 1))
-}
-
-# run STATUS COMMAND...: keeps stdout and stderr in $output.
-run() {
-  command=${*:2}
-  output=$("${@:2}" 2>&1)
-  local status=$?
-  [[ $status == "$1" ]] || fail "$command: status $status instead of $1"
-}
-
-says() { [[ $output == *"$1"* ]] || fail "$command: does not say: $1"; }
-omits() { [[ $output != *"$1"* ]] || fail "$command: says: $1"; }
+# shellcheck source=tests/tools/support.sh
+source "$(dirname "$0")/support.sh"
 
 # The reference page is current. To renew it: hcoll-info --markdown > docs/options.md
 run 0 diff "$docs/options.md" <("$info" --markdown)

@@ -1,0 +1,73 @@
+#!/bin/bash
+# hcoll-sim as a user runs it, on small platforms.
+# Usage: sim_test.sh HCOLL_SIM
+sim=$1
+# shellcheck source=tests/tools/support.sh
+source "$(dirname "$0")/support.sh"
+
+holds() { jq --exit-status "$1" out.json > /dev/null || fail "$command: false of the JSON: $1"; }
+
+# Every collective and contender, on uneven nodes.
+run 0 "$sim" --nodes 3 --ranks-per-node 4 --ranks 10 -s 8,40K --json out.json \
+  -c barrier,bcast,reduce,allreduce,gather,scatter,allgather,alltoall,alltoallv,reduce_scatter_block
+says "Simulation of 10 ranks on 3 nodes"
+says "[76/76] reduce_scatter_block of 40K, mvapich2: "
+says "in each of 19 cells"
+holds 'length == 19 and all(.us | keys == ["mpich", "mvapich2", "ompi", "ours"] and .ours > 0)'
+holds '.[1] | .kind == "bcast" and .bytes == 8'
+holds '.[1] | .messages_between_nodes == 2 and .bytes_between_nodes == 16'
+
+# One message costs everyone two links' latency and its bytes, of which SimGrid adds 16.
+pair=(--nodes 2 --ranks-per-node 1 -c bcast --quiet --json out.json)
+run 0 "$sim" "${pair[@]}" -s 984 --latency 5 --bandwidth 1
+says "Every result was right"
+omits "[1/4]"
+holds '.[0].us | .ours > 10.99 and .ours < 11.1 and .ours == .mpich'
+
+run 0 env HCOLL_BCAST_INTER='pipeline(segment=1K)' "$sim" "${pair[@]}" -s 4K --contenders ours
+holds '.[0] | .plan == "flat pipeline(segment=1K)" and .messages_between_nodes == 4'
+
+cat > pair.xml << 'END'
+<?xml version='1.0'?>
+<!DOCTYPE platform SYSTEM 'https://simgrid.org/simgrid.dtd'>
+<platform version='4.1'><zone id='world' routing='Full'>
+  <host id='a' speed='1Gf'/> <host id='b' speed='1Gf'/>
+  <link id='wire' bandwidth='100GBps' latency='30us'/>
+  <route src='a' dst='b'><link_ctn id='wire'/></route>
+</zone></platform>
+END
+run 0 "$sim" "${pair[@]}" -s 8 --platform pair.xml
+holds '.[0].us.ours | . > 29.9 and . < 30.1'
+
+# The best selector's figure on the reference platform.
+run 0 "$sim" --reference -c bcast -s 8 --contenders ours,mvapich2 --json out.json
+holds '.[0].us | (.mvapich2 * 10 | round) == 78 and .ours < .mvapich2'
+holds '.[0] | keys == ["bytes", "kind", "us"]'
+
+refuses() {
+  run 2 "$sim" "${@:2}"
+  says "$1"
+}
+echo '<platform' > broken.xml
+refuses "SimGrid cannot load broken.xml" --platform broken.xml
+refuses "absent.xml" --platform absent.xml
+refuses "has 2 hosts, too few for --nodes 3" --platform pair.xml --nodes 3
+refuses "is no fat tree" --fat-tree '2;8'
+refuses "has 4 hosts, too few" --fat-tree '1;4;1;1'
+refuses "--nodes" --nodes 0
+refuses "--reference" --reference --nodes 4
+refuses "--ranks: expected 5 to 8" --nodes 2 --ranks-per-node 4 --ranks 9
+refuses "--bandwidth" --bandwidth nan
+refuses "expected a size" -s huge
+refuses "a multiple of 8" -c allreduce -s 12
+refuses "choose smaller --sizes" -c bcast -s 1G --nodes 65536
+refuses "is not simulated" -c scan
+refuses "--contenders" --contenders intel
+refuses "cannot write" --json absent/out.json
+refuses "no/such" --cfg no/such:1
+
+# A run that is refused leaves earlier results alone.
+refuses "is no fat tree" --fat-tree 3 --json out.json
+holds 'length == 1'
+
+exit $((failures > 0))

@@ -1,0 +1,17 @@
+pkg_check_modules(SIMGRID IMPORTED_TARGET simgrid>=3.32)
+if(NOT SIMGRID_FOUND)
+  message(STATUS "hcoll-sim is left out: it needs SimGrid 3.32 (libsimgrid-dev)")
+  return()
+endif()
+# The sanitizers cannot follow SimGrid from one rank's stack to another's.
+if(OPENHCOLL_SANITIZE)
+  return()
+endif()
+
+add_executable(hcoll-sim
+  child.cpp fabric.cpp main.cpp options.cpp platform.cpp report.cpp trial.cpp workload.cpp)
+target_link_libraries(hcoll-sim PRIVATE
+  openhcoll_core tool_launch PkgConfig::SIMGRID CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_options(hcoll-sim PRIVATE LINKER:--export-dynamic-symbol=main)  # see trial.hpp
+openhcoll_place(hcoll-sim bin)
+openhcoll_optimise(hcoll-sim -O0 tools/sim/options.cpp tools/sim/report.cpp)

@@ -1,0 +1,44 @@
+#include "tools/sim/fabric.hpp"
+
+#include <utility>
+
+namespace openhcoll::sim {
+namespace {
+
+/// A rank runs one operation at a time, so the stream is all that a tag has to tell.
+int mpi_tag_of(const Transfer& transfer) { return static_cast<int>(transfer.tag.low); }
+
+}  // namespace
+
+void SimulatedFabric::send(Transfer& transfer) {
+  if (layout_.node_of(transfer.peer) != layout_.my_node()) traffic_ += {1, transfer.data.size()};
+  posted_.push_back({&transfer, false});
+  MPI_Isend(transfer.data.data(), static_cast<int>(transfer.data.size()), MPI_BYTE, transfer.peer,
+            mpi_tag_of(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
+}
+
+void SimulatedFabric::receive(Transfer& transfer) {
+  const Bytes room = transfer.make_room(transfer.data.size());
+  posted_.push_back({&transfer, true});
+  MPI_Irecv(room.data(), static_cast<int>(room.size()), MPI_BYTE, transfer.peer,
+            mpi_tag_of(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
+}
+
+Traffic SimulatedFabric::finish(Operation& operation) {
+  while (!operation.done()) {
+    int index = 0;
+    MPI_Status status;
+    MPI_Waitany(static_cast<int>(requests_.size()), requests_.data(), &index, &status);
+    const auto [transfer, receives] = posted_.at(index);
+    requests_.erase(requests_.begin() + index);
+    posted_.erase(posted_.begin() + index);
+    int bytes = 0;
+    if (receives) MPI_Get_count(&status, MPI_BYTE, &bytes);
+    transfer->moved = bytes;
+    transfer->complete();
+    operation.advance();
+  }
+  return std::exchange(traffic_, {});
+}
+
+}  // namespace openhcoll::sim

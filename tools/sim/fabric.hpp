@@ -1,0 +1,38 @@
+#pragma once
+
+#include <smpi/smpi.h>
+
+#include <vector>
+
+#include "hierarchy/layout.hpp"
+#include "progress/operation.hpp"
+#include "tools/sim/trial.hpp"
+
+namespace openhcoll::sim {
+
+/// Carries one rank's transfers as messages of SimGrid's MPI, of which its own collectives are made
+/// too. So a message costs every contender the same, inside a node as well, and nobody multicasts.
+class SimulatedFabric final : public Fabric {
+ public:
+  explicit SimulatedFabric(const Layout& layout) : layout_(layout) {}
+
+  void send(Transfer& transfer) override;
+  void receive(Transfer& transfer) override;
+  bool can_multicast_to(int /*process*/) const override { return false; }
+
+  /// Lets simulated time pass until the operation is done, and returns what it sent.
+  Traffic finish(Operation& operation);
+
+ private:
+  struct Posted {
+    Transfer* transfer;
+    bool receives;
+  };
+
+  const Layout& layout_;
+  std::vector<MPI_Request> requests_;
+  std::vector<Posted> posted_;  // one for each request
+  Traffic traffic_;
+};
+
+}  // namespace openhcoll::sim

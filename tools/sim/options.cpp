@@ -1,0 +1,183 @@
+#include "tools/sim/options.hpp"
+
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <limits>
+
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/notation.hpp"
+
+namespace openhcoll::sim {
+namespace {
+
+constexpr int most_nodes = 65536;
+constexpr int most_ranks_per_node = 4096;
+
+/// The options as they were typed.
+struct Typed {
+  int nodes = 32;
+  int ranks_per_node = 16;
+  int ranks = 0;
+  std::vector<std::string> collectives{"barrier",   "bcast",   "reduce",  "allreduce",
+                                       "allgather", "scatter", "alltoall"};
+  std::vector<std::string> sizes;
+  std::vector<std::string> contenders{all_contenders.begin(), all_contenders.end()};
+};
+
+/// Short, middling and long, as far as 512 ranks fit into a few GB.
+std::vector<std::size_t> usual_sizes(Kind kind) {
+  switch (family_of(kind)) {
+    case Family::gather:
+    case Family::scatter: return {8, kib, 32 * kib};
+    case Family::allgather:
+    case Family::reduce_scatter: return {8, 256, 4 * kib};
+    case Family::alltoall: return {8, 128, 4 * kib};
+    default: return {8, 32 * kib, mib};
+  }
+}
+
+std::vector<std::size_t> sizes_for(Kind kind, const Typed& typed) {
+  if (kind == OPENHCOLL_BARRIER) return {0};
+  if (typed.sizes.empty()) return usual_sizes(kind);
+  std::vector<std::size_t> sizes;
+  for (const std::string& text : typed.sizes) {
+    sizes.push_back(parse_size(text).value_or(0));
+    if (sizes.back() == 0)
+      throw Mistake("--sizes " + in_quotes(text) + ": expected a size such as 4K");
+  }
+  return sizes;
+}
+
+Kind simulated_kind(const std::string& name) {
+  const Kind kind = parse_kind(name);
+  if (std::ranges::count(simulated_kinds, kind) != 0) return kind;
+  std::vector<std::string> names;
+  for (const Kind known : simulated_kinds) names.emplace_back(name_of(known));
+  throw Mistake(in_quotes(name) + " is not simulated: expected " + alternatives(names));
+}
+
+void check_cell(Cell cell, int ranks) {
+  const std::string name = std::string(name_of(cell.kind)) + " of " + format_size(cell.bytes);
+  if (reduces(family_of(cell.kind)) && cell.bytes % sizeof(double) != 0) {
+    throw Mistake(name + ": reductions sum doubles, so the size must be a multiple of 8");
+  }
+  if (Workload::longest_buffer(cell, ranks) > std::numeric_limits<int>::max()) {
+    throw Mistake(name + ": SimGrid's MPI cannot count a buffer of 2G or more");
+  }
+  // Some algorithms take as much again for scratch.
+  const double needed = 2 * Workload::total_bytes(cell, ranks);
+  const auto present = static_cast<double>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
+  if (needed > present) {
+    throw Mistake(name + " needs about " + format_decimal(needed / 1e9, 0) +
+                  " GB, more than this machine has; choose smaller --sizes");
+  }
+}
+
+int ranks_of(const Typed& typed) {
+  const int most = typed.nodes * typed.ranks_per_node;
+  const int fewest = most - typed.ranks_per_node + 1;
+  if (typed.ranks == 0) return most;
+  if (typed.ranks >= fewest && typed.ranks <= most) return typed.ranks;
+  throw Mistake("--ranks: expected " + std::to_string(fewest) + " to " + std::to_string(most) +
+                " for this many --nodes and --ranks-per-node");
+}
+
+CLI::Option* add_list(CLI::App& app, const std::string& name, std::vector<std::string>& list,
+                      const std::string& help) {
+  return app.add_option(name, list, help)->delimiter(',')->type_name("LIST");
+}
+
+void declare_platform(CLI::App& app, Typed& typed, Options& options) {
+  FatTree& tree = options.fat_tree;
+  const auto figure = [&](const char* name, double& value, const char* help, double least) {
+    const auto is_in_range = [least](const std::string& text) -> std::string {
+      const double number = parse_decimal(text).value_or(-1);
+      if (number >= least && number <= 1e6) return "";
+      return "expected a number from " + format_decimal(least, 3) + " to 1000000";
+    };
+    return app.add_option(name, value, help)->check(is_in_range);
+  };
+  const auto count = [&](const char* name, int& value, const char* help, int most) {
+    return app.add_option(name, value, help)->check(CLI::Range(1, most).description(""));
+  };
+
+  CLI::Option* reference = app.add_flag("--reference", options.reference,
+                                        "The reference platform, which the defaults describe");
+  CLI::Option* file =
+      app.add_option("--platform", options.platform_file, "A SimGrid platform, for the fat tree")
+          ->check(CLI::ExistingFile);
+  for (CLI::Option* option : {
+           file,
+           count("--nodes", typed.nodes, "Nodes (32)", most_nodes),
+           count("--ranks-per-node", typed.ranks_per_node, "Ranks on a node (16)",
+                 most_ranks_per_node),
+           count("--ranks", typed.ranks, "Ranks in all, if the last node has fewer",
+                 most_nodes * most_ranks_per_node),
+           app.add_option("--cfg", options.job.simgrid_settings, "A setting of SimGrid's")
+               ->type_name("NAME:VALUE"),
+       }) {
+    option->excludes(reference)->group("The platform");
+  }
+  for (CLI::Option* option : {
+           app.add_option("--fat-tree", tree.levels, "In SimGrid's notation (2;8,NODES/8;1,4;1,2)"),
+           figure("--bandwidth", tree.link_gigabytes_per_second, "Of a link, in GB/s (12.5)", 1e-3),
+           figure("--latency", tree.link_microseconds, "Of a link, in us (0.5)", 0),
+           figure("--loopback-bandwidth", tree.loopback_gigabytes_per_second,
+                  "Inside a node, in GB/s (50)", 1e-3),
+           figure("--loopback-latency", tree.loopback_microseconds, "Inside a node, in us (0.2)",
+                  0),
+       }) {
+    option->excludes(reference)->excludes(file)->group("The platform");
+  }
+}
+
+void declare(CLI::App& app, Typed& typed, Options& options) {
+  app.set_version_flag("--version", "OpenHcoll " OPENHCOLL_VERSION, "The version");
+  add_list(app, "-c,--collectives", typed.collectives, "(" + joined(typed.collectives, ",") + ")");
+  add_list(app, "-s,--sizes", typed.sizes, "Of the message, or of one block (three for each)");
+  add_list(app, "--contenders", typed.contenders, "(" + joined(typed.contenders, ",") + ")")
+      ->check(CLI::IsMember(typed.contenders).description(""));
+  app.add_option("--json", options.json_file, "Also write the results there")->type_name("FILE");
+  app.add_option("--time-limit", options.time_limit, "Give a simulation up after this long")
+      ->check(CLI::Range(1, 1000000).description(""))
+      ->type_name("SECONDS");
+  app.add_flag("-q,--quiet", options.quiet, "Show no progress");
+  declare_platform(app, typed, options);
+  app.footer("The HCOLL_* variables and the tuning file choose our algorithms, as in a real job.");
+}
+
+}  // namespace
+
+std::optional<Options> parse_options(int argc, char** argv) {
+  CLI::App app("Simulates our collectives, and SimGrid's models of three MPIs, on a large network.",
+               "hcoll-sim");
+  Typed typed;
+  Options options;
+  declare(app, typed, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw Mistake(error.what());
+  }
+
+  options.job.ranks = ranks_of(typed);
+  options.job.ranks_per_node = typed.ranks_per_node;
+  for (const std::string& name : typed.collectives) {
+    const Kind kind = simulated_kind(name);
+    for (const std::size_t bytes : sizes_for(kind, typed)) {
+      check_cell(options.cells.emplace_back(Cell{kind, bytes}), options.job.ranks);
+    }
+  }
+  for (const std::string_view contender : all_contenders) {
+    if (std::ranges::count(typed.contenders, contender) != 0)
+      options.contenders.push_back(contender);
+  }
+  return options;
+}
+
+}  // namespace openhcoll::sim

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "tools/sim/trial.hpp"
+
+namespace openhcoll::sim {
+
+struct Options {
+  Job job{};  // without rules
+  FatTree fat_tree;
+  std::string platform_file;  // in place of the fat tree
+  std::vector<Cell> cells;
+  std::vector<std::string_view> contenders;
+  std::string json_file;
+  int time_limit = 0;
+  bool quiet = false;
+  bool reference = false;
+};
+
+/// Empty if the user only asked for help or the version. Throws Mistake.
+std::optional<Options> parse_options(int argc, char** argv);
+
+}  // namespace openhcoll::sim

@@ -1,0 +1,59 @@
+// One contender runs one cell: a call, a barrier of its own, and the call that counts.
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/selection/rules.hpp"
+#include "tools/sim/platform.hpp"
+#include "tools/sim/workload.hpp"
+
+namespace openhcoll::sim {
+
+/// All but the first are values of SimGrid's `smpi/coll-selector`.
+inline constexpr std::array<std::string_view, 4> all_contenders{"ours", "ompi", "mpich",
+                                                                "mvapich2"};
+inline constexpr std::string_view ours = all_contenders[0];
+
+/// Ranks fill one node after another, so the last may have fewer.
+struct Job {
+  int ranks;
+  int ranks_per_node;
+  Rules rules;
+  std::vector<std::string> simgrid_settings;  // as NAME:VALUE
+
+  int nodes() const { return (ranks - 1) / ranks_per_node + 1; }
+};
+
+/// What crosses from one node to another.
+struct Traffic {
+  std::size_t messages = 0;
+  std::size_t bytes = 0;
+
+  void operator+=(const Traffic& more) {
+    messages += more.messages;
+    bytes += more.bytes;
+  }
+};
+
+struct Outcome {
+  std::string_view contender;
+  std::string failure;      // if not empty, the rest means nothing
+  double microseconds = 0;  // of the slowest rank
+  Traffic traffic;          // ours only
+  std::string plan;         // ours only
+};
+
+Outcome run_trial(const Platform& platform, const Job& job, Cell cell, std::string_view contender,
+                  const ChildLimits& limits);
+
+/// Throws Mistake if SimGrid refuses one of the job's settings.
+void check_simgrid_settings(const Platform& platform, const Job& job);
+
+/// SimGrid starts each rank by calling the program's `main`, which must then pass on to `run_rank`.
+bool is_simulated_rank();
+int run_rank();
+
+}  // namespace openhcoll::sim
