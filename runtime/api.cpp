@@ -9,6 +9,8 @@
 #include "runtime/arguments.hpp"
 #include "runtime/claim.hpp"
 #include "runtime/context.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/tuning_file.hpp"
 
 using namespace openhcoll;
 
@@ -59,6 +61,7 @@ openhcoll_status make_request(openhcoll_context* context, const openhcoll_collec
     std::unique_ptr<Request> made = owner.make_request(checked(collective, "collective"), form);
     if (!made) return OPENHCOLL_DECLINED;
     if (form == OPENHCOLL_NONBLOCKING) made->start();
+    if (form == OPENHCOLL_PERSISTENT) ++owner.runtime().prepared_requests;
     *request = reinterpret_cast<openhcoll_request*>(made.release());
     return OPENHCOLL_OK;
   });
@@ -136,6 +139,20 @@ const char* openhcoll_describe_job(openhcoll_runtime* runtime) {
   const char* text = "";
   guarded(unwrap(runtime), [&](Runtime& own) { text = own.description().c_str(); });
   return text;
+}
+
+openhcoll_status openhcoll_replace_rules(openhcoll_runtime* runtime, const char* tuning_text) {
+  return guarded(unwrap(runtime), [&](Runtime& own) {
+    require(tuning_text != nullptr, "tuning_text is null");
+    require(own.active_requests == 0 && own.prepared_requests == 0,
+            "a request still follows the present rules");
+    try {
+      own.replace_rules(TuningFile::parse(tuning_text, "tuning_text").generic);
+    } catch (const Mistake& mistake) {
+      return refuse(mistake.what());
+    }
+    return OPENHCOLL_OK;
+  });
 }
 
 openhcoll_context* openhcoll_world(openhcoll_runtime* runtime) {
@@ -220,5 +237,8 @@ openhcoll_status openhcoll_wait(openhcoll_request* request) {
 
 void openhcoll_request_free(openhcoll_request* request) {
   openhcoll_wait(request);
+  if (request != nullptr && unwrap(request)->form() == OPENHCOLL_PERSISTENT) {
+    --unwrap(request)->runtime().prepared_requests;
+  }
   delete unwrap(request);
 }

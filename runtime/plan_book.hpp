@@ -52,6 +52,12 @@ class PlanBook : Pinned {
   void open_shortcut(Kind kind);
   const Shortcuts& shortcuts() const { return shortcuts_; }
 
+  /// After the rules have changed. No entry may be in use.
+  void tear_out_pages() {
+    pages_ = {};
+    shortcuts_ = {};
+  }
+
  private:
   std::vector<Entry> write_page(Kind kind, Traits traits);
   void announce(Kind kind, const std::vector<Entry>& page) const;

@@ -149,6 +149,12 @@ const std::string& Runtime::description() {
   return description_;
 }
 
+void Runtime::replace_rules(Rules rules) {
+  const Engine::Lock held = engine_->lock();
+  settings_.rules = std::move(rules);
+  for (auto& [shape, book] : plan_books_) book.tear_out_pages();
+}
+
 Context& Runtime::adopt(std::unique_ptr<Context> context) {
   const Engine::Lock held = engine_->lock();
   Context& adopted = *context;

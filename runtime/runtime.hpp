@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 #include <memory>
 #include <string>
@@ -43,6 +44,8 @@ class Runtime : Pinned {
   Context& world() const { return *world_; }
 
   const std::string& description();
+  /// No request may exist.
+  void replace_rules(Rules rules);
 
   Context& adopt(std::unique_ptr<Context> context);
   void destroy(const Context& context);
@@ -55,6 +58,8 @@ class Runtime : Pinned {
 
   /// While a request is active, its transfers may be anywhere, so there is no direct path.
   int active_requests = 0;
+  /// Each holds on to its plan, active or not.
+  std::atomic<int> prepared_requests = 0;
 
   /// No other thread is inside, no request is active, and no buffer can be on a GPU.
   bool needs_no_guard() const { return gpu_driver_.is_surely_absent() && active_requests == 0; }

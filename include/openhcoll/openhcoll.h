@@ -235,6 +235,12 @@ OPENHCOLL_API void openhcoll_count_fallback(openhcoll_runtime* runtime, openhcol
 OPENHCOLL_API uint64_t openhcoll_handled_calls(openhcoll_runtime* runtime);
 /* The job's nodes and ranks as a tree of text, valid until openhcoll_finalize. */
 OPENHCOLL_API const char* openhcoll_describe_job(openhcoll_runtime* runtime);
+/* For tuners. From now on, algorithms are chosen by `tuning_text`, the contents of a tuning file,
+ * in place of the variables and HCOLL_TUNING_FILE. Only its generic section counts. It is local:
+ * all processes give the same text between the same two collectives, with every request freed and
+ * no other thread inside. */
+OPENHCOLL_API openhcoll_status openhcoll_replace_rules(openhcoll_runtime* runtime,
+                                                       const char* tuning_text);
 
 /* The world's context. It belongs to the runtime. */
 OPENHCOLL_API openhcoll_context* openhcoll_world(openhcoll_runtime* runtime);
