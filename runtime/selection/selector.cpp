@@ -192,7 +192,7 @@ class Selector {
     if (step.kind == kind_) return candidates;
     for (const Rule* rule : rules_of(step.kind)) {
       const Algorithm* algorithm = find_algorithm(family, rule->pick.algorithm);
-      if (algorithm == nullptr || rule->topic != topic_of(step.level)) continue;
+      if (algorithm == nullptr || rule->topic != topic_of(step.level) || !rule->as_step) continue;
       const Range bytes = divided(rule->bytes.within(rule->step_bytes), multiple);
       candidates.push_back(candidate_of(*rule, bytes, algorithm, situation));
     }

@@ -14,15 +14,6 @@
 namespace openhcoll {
 namespace {
 
-std::string toml_string(std::string_view text) {
-  std::string quoted = "\"";
-  for (const char c : printable(text)) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted += c;
-  }
-  return quoted + '"';
-}
-
 std::string formatted_section(const std::string& title, const Rules& rules) {
   std::string text = "\n[" + title + "]\nrules = [\n";
   for (const Rule& rule : rules) {
@@ -52,6 +43,15 @@ std::string TuningFile::formatted() const {
     text += formatted_section("machine." + toml_string(type), rules);
   }
   return ascii_only(text + formatted_section("generic", generic));
+}
+
+std::string toml_string(std::string_view text) {
+  std::string quoted = "\"";
+  for (const char c : printable(text)) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted += c;
+  }
+  return quoted + '"';
 }
 
 std::string read_tuning_text(const std::string& path) {
@@ -90,6 +90,7 @@ std::string describe(const Rule& rule) {
   if (rule.shared_cores) {
     fields.emplace_back(*rule.shared_cores ? "shared_cores = true" : "shared_cores = false");
   }
+  if (!rule.as_step) fields.emplace_back("as_step = false");
   fields.push_back(std::string(name_of(rule.topic)) + " = " + toml_string(describe(rule.pick)));
   return "{ " + joined(fields) + " }";
 }

@@ -31,6 +31,25 @@ struct TuningFile {
   std::string formatted() const;
 };
 
+/// Where a section stands in a file's text, for those who edit it. Lines count from 1, and 0 stands
+/// for what is not there.
+struct SectionPlace {
+  std::size_t title_line = 0;
+  std::size_t list_line = 0;
+  std::size_t list_column =
+      0;  // of the bracket that opens it, from 1 and after any byte-order mark
+  bool list_is_of_tables = false;  // written as [[...rules]]
+  std::vector<Range> entry_lines;
+};
+
+/// `text` is a valid file. Without a `machine_type`, it finds the generic section.
+SectionPlace find_section(std::string_view text, const std::string& machine_type);
+
+inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+/// In quotes, with escapes.
+std::string toml_string(std::string_view text);
+
 /// Throws Mistake unless `path` is a readable, regular file of at most TuningFile::most_bytes.
 std::string read_tuning_text(const std::string& path);
 

@@ -44,6 +44,28 @@ class Parser {
     return file;
   }
 
+  SectionPlace find_section(std::string_view text, const std::string& machine_type) const {
+    const toml::table top = parse_toml(text);
+    const auto section =
+        machine_type.empty() ? top["generic"] : top["machine"][ascii_only(machine_type)];
+    if (!section) return {};
+    SectionPlace place{.title_line = section.node()->source().begin.line};
+    const toml::array* list = section["rules"].as_array();
+    if (list == nullptr) return place;
+    place.list_line = list->source().begin.line;
+    place.list_column = list->source().begin.column;
+    for (const toml::node& node : *list) {
+      const toml::table& entry = table_of(node, "");
+      place.list_is_of_tables = !entry.is_inline();
+      Range lines{entry.source().begin.line, entry.source().begin.line};
+      for (const auto& [key, value] : entry) {
+        lines.most = std::max<std::size_t>(lines.most, value.source().end.line);
+      }
+      place.entry_lines.push_back(lines);
+    }
+    return place;
+  }
+
  private:
   std::string place_of(const toml::source_region& region) const {
     return name_ + ':' + std::to_string(region.begin.line);
@@ -80,7 +102,6 @@ class Parser {
   }
 
   toml::table parse_toml(std::string_view text) const {
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     try {
       // Rules need only ASCII. So comments may be in any code page, and toml++ 3.3 never meets the
@@ -130,6 +151,13 @@ class Parser {
     return at(*node, [&] { return parse_range(*text); });
   }
 
+  std::optional<bool> flag_of(const toml::table& entry, const std::string& key) const {
+    const toml::node* node = entry.get(key);
+    if (node == nullptr) return std::nullopt;
+    if (!node->is_boolean()) fail(*node, "expected true or false for " + key);
+    return node->value_exact<bool>();
+  }
+
   std::vector<Kind> kinds_of(const toml::table& entry) const {
     std::vector<Kind> kinds;
     const auto add = [&](const toml::node& node) {
@@ -153,10 +181,8 @@ class Parser {
               .bytes = range_of(entry.get("bytes")),
               .step_bytes = range_of(entry.get("step_bytes")),
               .origin = place_of(entry.source())};
-    if (const toml::node* shared = entry.get("shared_cores")) {
-      rule.shared_cores = shared->value_exact<bool>();
-      if (!rule.shared_cores) fail(*shared, "expected true or false for shared_cores");
-    }
+    rule.shared_cores = flag_of(entry, "shared_cores");
+    rule.as_step = flag_of(entry, "as_step").value_or(true);
     if (entry.contains("step_bytes") && entry.contains("alg")) {
       fail(entry, "step_bytes is for inter and intra: expected bytes beside alg");
     }
@@ -165,7 +191,7 @@ class Parser {
 
   void parse_entry(const toml::table& entry, Rules& rules) const {
     check_keys(entry, {"collective", "nodes", "ranks_per_node", "bytes", "step_bytes",
-                       "shared_cores", "alg", "inter", "intra"});
+                       "shared_cores", "as_step", "alg", "inter", "intra"});
     const std::size_t rules_before = rules.size();
     Rule pattern = conditions_of(entry);
     for (const Kind kind : kinds_of(entry)) {
@@ -207,6 +233,10 @@ class Parser {
 
 TuningFile TuningFile::parse(std::string_view text, std::string_view name) {
   return Parser(name).parse_file(text);
+}
+
+SectionPlace find_section(std::string_view text, const std::string& machine_type) {
+  return Parser("").find_section(text, machine_type);
 }
 
 }  // namespace openhcoll

@@ -80,6 +80,20 @@ TEST(TuningFile, VariablesGoFirstThenTheMachinesSection) {
   EXPECT_EQ(names_in(plan_for(settings, OPENHCOLL_ALLREDUCE, grid(2, 4), 8)), "ring");
 }
 
+TEST(TuningFile, ARuleMayStayOutOfOtherCollectivesSteps) {
+  const auto last_step = [](Kind kind, const std::string& as_step) {
+    const Settings settings = accepted({}, R"(version = 1
+      generic.rules = [{ collective = ["bcast", "allreduce"], alg = "two_level" },
+                       { collective = "bcast", intra = "chain", as_step = )" +
+                                               as_step + "}]");
+    const std::string names = names_in(plan_for(settings, kind, grid(3, 4), 8));
+    return names.substr(names.rfind(' ') + 1);
+  };
+  EXPECT_EQ(last_step(OPENHCOLL_ALLREDUCE, "true"), "chain");
+  EXPECT_NE(last_step(OPENHCOLL_ALLREDUCE, "false"), "chain");
+  EXPECT_EQ(last_step(OPENHCOLL_BCAST, "false"), "chain");
+}
+
 TEST(TuningFile, SavedOnWindows) {
   std::string text = "\xEF\xBB\xBF";
   for (const char c : version_1) text += c == '\n' ? "\r\n" : std::string(1, c);
