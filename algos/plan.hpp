@@ -43,11 +43,15 @@ class Team {
 
   const Layout& layout() const { return *layout_; }
 
-  Channel everyone() const { return {*operation_, layout_->processes(), layout_->rank()}; }
+  Channel everyone() const {
+    const Channel all(*operation_, layout_->processes(), layout_->rank());
+    return layout_->node_count() == 1 ? all.with_places(layout_->places()) : all;
+  }
 
   /// Steps that overlap in time take different streams, from 2 up.
   Channel node(unsigned stream = 2) const {
-    return {*operation_, layout_->local_processes(), layout_->my_index(), stream};
+    return Channel(*operation_, layout_->local_processes(), layout_->my_index(), stream)
+        .with_places(layout_->places());
   }
 
   /// The root leads its own node, which saves a hop. Rank 0 is a leader in any case.

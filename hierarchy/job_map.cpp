@@ -2,97 +2,132 @@
 
 #include <algorithm>
 #include <array>
-#include <map>
-#include <set>
-#include <sstream>
+#include <numeric>
 #include <unordered_map>
 
 #include "base/text.hpp"
+#include "hierarchy/levels.hpp"
 
 namespace openhcoll {
 namespace {
 
-struct Machine {
-  std::int64_t processes = 0;
-  std::int64_t processes_placed = 0;
-  int first_cpu = 0;
-  int last_cpu = 0;
-  std::set<std::array<int, 3>> bindings;
+using Binding = std::array<int, 3>;  // the first CPU, the last, and how many
 
-  /// An upper bound, and exact if any two bindings are the same or disjoint.
-  int cpus() const {
-    int sum = 0;
-    for (const auto& [first, last, count] : bindings) sum += count;
-    return std::min(sum, last_cpu - first_cpu + 1);
+/// An upper bound, and exact if any two bindings are the same or disjoint.
+int cpus_in(std::vector<Binding> bindings) {
+  std::ranges::sort(bindings);
+  bindings.erase(std::unique(bindings.begin(), bindings.end()), bindings.end());
+  int sum = 0;
+  int highest = 0;
+  for (const auto& [first, last, count] : bindings) {
+    sum += count;
+    highest = std::max(highest, last);
+  }
+  return std::min(sum, highest - bindings.front()[0] + 1);
+}
+
+std::string describe(const Seat& seat) {
+  std::string text = "CPU " + std::to_string(seat.first_cpu);
+  if (seat.cpu_count != 1) {
+    text = counted(seat.cpu_count, "CPU") + " in " + std::to_string(seat.first_cpu) + "-" +
+           std::to_string(seat.last_cpu);
+  }
+  if (seat.numa_node != Seat::unknown) text += ", NUMA node " + std::to_string(seat.numa_node);
+  if (seat.package != Seat::unknown) text += ", package " + std::to_string(seat.package);
+  return text;
+}
+
+/// Adds one line of a tree, and returns the margin of the lines below it.
+std::string draw_branch(std::string& tree, const std::string& margin, bool is_last,
+                        const std::string& label) {
+  tree += margin + (is_last ? "`-- " : "|-- ") + label + "\n";
+  return margin + (is_last ? "    " : "|   ");
+}
+
+struct NodeDrawing {
+  std::span<const int> world_ranks;
+  const Places& places;
+  const Levels& levels;
+
+  void draw(std::string& tree, const std::string& margin, int level,
+            const Levels::Ranks& group) const {
+    if (level == levels.count()) return draw_ranks(tree, margin, group);
+    const std::vector<Levels::Ranks> parts = levels.split(level, group);
+    for (const Levels::Ranks& part : parts) {
+      const int object = levels.object_of(level, part.front());
+      const std::string name(levels.name(level));
+      const std::string label =
+          (object == Seat::unknown ? "in no one " + name : name + " " + std::to_string(object)) +
+          ": " + counted(std::ssize(part), "rank");
+      draw(tree, draw_branch(tree, margin, &part == &parts.back(), label), level + 1, part);
+    }
+  }
+
+  void draw_ranks(std::string& tree, const std::string& margin, const Levels::Ranks& group) const {
+    for (const int member : group) {
+      const int rank = world_ranks[member];
+      draw_branch(tree, margin, member == group.back(),
+                  "rank " + std::to_string(rank) + (member == 0 ? " (leader): " : ": ") +
+                      describe(places.seat_of(rank)));
+    }
   }
 };
 
-std::unordered_map<std::uint64_t, Machine> survey(std::span<const Place> places) {
-  std::unordered_map<std::uint64_t, Machine> machines;
-  for (const Place& place : places) {
-    Machine& machine = machines[place.machine];
-    const bool is_first = machine.processes++ == 0;
-    machine.first_cpu = is_first ? place.first_cpu : std::min(machine.first_cpu, place.first_cpu);
-    machine.bindings.insert({place.first_cpu, place.last_cpu, place.cpu_count});
-    machine.last_cpu = std::max(machine.last_cpu, place.last_cpu);
-  }
-  return machines;
-}
-
-std::string describe(const Place& place) {
-  std::ostringstream text;
-  if (place.cpu_count == 1) {
-    text << "CPU " << place.first_cpu;
-  } else {
-    text << place.cpu_count << " CPUs in " << place.first_cpu << "-" << place.last_cpu;
-  }
-  if (place.numa_node != Place::unknown) text << ", NUMA node " << place.numa_node;
-  if (place.package != Place::unknown) text << ", package " << place.package;
-  return text.str();
-}
-
 }  // namespace
 
-std::vector<int> assign_nodes(std::span<const Place> places, int parts_per_machine,
+std::vector<int> assign_nodes(const Places& places, int parts_per_machine,
                               std::span<const int> part_of_process) {
-  std::unordered_map<std::uint64_t, Machine> machines = survey(places);
-  std::map<std::pair<std::uint64_t, std::int64_t>, int> numbers;
+  struct Machine {
+    std::int64_t processes = 0;
+    std::int64_t placed = 0;
+  };
+  std::vector<Machine> machines(places.machine_count());
+  for (int process = 0; process < places.size(); ++process) {
+    ++machines[places.machine_of(process)].processes;
+  }
+
+  std::unordered_map<std::int64_t, int> numbers;
   std::vector<int> node_of_process(places.size());
-  for (std::size_t process = 0; process < places.size(); ++process) {
-    Machine& machine = machines[places[process].machine];
+  for (int process = 0; process < places.size(); ++process) {
+    Machine& machine = machines[places.machine_of(process)];
     const std::int64_t part =
         part_of_process.empty()
-            ? machine.processes_placed++ * std::max(parts_per_machine, 1) / machine.processes
+            ? machine.placed++ * std::max(parts_per_machine, 1) / machine.processes
             : part_of_process[process];
-    const int next_number = static_cast<int>(numbers.size());
+    const std::int64_t key = part * places.machine_count() + places.machine_of(process);
     node_of_process[process] =
-        numbers.try_emplace({places[process].machine, part}, next_number).first->second;
+        numbers.try_emplace(key, static_cast<int>(numbers.size())).first->second;
   }
   return node_of_process;
 }
 
-bool cores_are_shared(std::span<const Place> places) {
-  return std::ranges::any_of(survey(places), [](const auto& entry) {
-    return entry.second.processes > entry.second.cpus();
+bool cores_are_shared(const Places& places) {
+  std::vector<std::vector<Binding>> machines(places.machine_count());
+  for (int process = 0; process < places.size(); ++process) {
+    const Seat& seat = places.seat_of(process);
+    machines[places.machine_of(process)].push_back({seat.first_cpu, seat.last_cpu, seat.cpu_count});
+  }
+  return std::ranges::any_of(machines, [](const std::vector<Binding>& bindings) {
+    return std::ssize(bindings) > cpus_in(bindings);
   });
 }
 
-std::string describe_hierarchy(const Layout& world, std::span<const Place> places) {
-  std::ostringstream text;
-  text << counted(world.size(), "rank") << " on " << counted(world.node_count(), "node") << "\n";
+std::string describe_hierarchy(const Layout& world, const Places& places) {
+  std::string tree =
+      counted(world.size(), "rank") + " on " + counted(world.node_count(), "node") + "\n";
   for (int node = 0; node < world.node_count(); ++node) {
     const std::span<const int> ranks = world.ranks_on(node);
-    const bool last_node = node + 1 == world.node_count();
-    text << (last_node ? "`-- " : "|-- ") << "node " << node << " ("
-         << places[ranks.front()].host_name.data() << "): " << counted(world.size_of(node), "rank")
-         << "\n";
-    for (const int rank : ranks) {
-      text << (last_node ? "    " : "|   ") << (rank == ranks.back() ? "`-- " : "|-- ") << "rank "
-           << rank << (rank == ranks.front() ? " (leader)" : "") << ": " << describe(places[rank])
-           << "\n";
-    }
+    const Levels levels(world.places(), ranks);
+    const std::string label = "node " + std::to_string(node) + " (" +
+                              places.host_name_of(ranks.front()) +
+                              "): " + counted(std::ssize(ranks), "rank") +
+                              (levels.count() != 0 ? " in " + levels.summary() : "");
+    Levels::Ranks all(ranks.size());
+    std::iota(all.begin(), all.end(), 0);
+    NodeDrawing{ranks, places, levels}.draw(
+        tree, draw_branch(tree, "", node + 1 == world.node_count(), label), 0, all);
   }
-  return text.str();
+  return tree;
 }
 
 }  // namespace openhcoll

@@ -1,30 +1,48 @@
 #include "hierarchy/layout.hpp"
 
 #include <algorithm>
+#include <cstdint>
 #include <numeric>
 #include <unordered_map>
 #include <utility>
 
 namespace openhcoll {
 
-Layout::Layout(std::vector<int> processes, int rank, std::span<const int> node_of_process)
-    : rank_(rank), processes_(std::move(processes)) {
+Layout::Layout(std::vector<int> processes, int rank, std::span<const int> node_of_process,
+               const Places* places)
+    : places_(places), rank_(rank), processes_(std::move(processes)) {
+  processes_.shrink_to_fit();
   shape_.ranks = static_cast<int>(processes_.size());
   number_nodes(node_of_process);
   sort_by_node();
+  my_node_ = node_of_[rank_];
   my_index_ = index_in_node(rank_);
-  for (const int local : ranks_on(my_node())) local_processes_.push_back(processes_[local]);
-
-  shape_.on_my_node = size_of(my_node());
+  shape_.on_my_node = size_of(my_node_);
   shape_.consecutive = std::ranges::is_sorted(node_of_);
-  for (int node = 0; node < node_count(); ++node) {
-    shape_.most_per_node = std::max(shape_.most_per_node, size_of(node));
+
+  if (node_count() == 1) {
+    node_of_ = std::vector<int>();
+  } else {
+    local_processes_.reserve(shape_.on_my_node);
+    for (const int local : ranks_on(my_node_)) local_processes_.push_back(processes_[local]);
   }
 }
 
 int Layout::index_in_node(int rank) const {
   const std::span<const int> neighbours = ranks_on(node_of(rank));
   return static_cast<int>(std::ranges::lower_bound(neighbours, rank) - neighbours.begin());
+}
+
+/// Every node has from 1 to `most_per_node` ranks, so the fuller they are, the shorter the search.
+int Layout::find_first_position(int node) const {
+  const std::int64_t most = shape_.most_per_node;
+  const int later = node_count() - node;
+  const std::int64_t earliest = std::max<std::int64_t>(node, size() - later * most);
+  const std::int64_t latest = std::min<std::int64_t>(node * most, size() - later);
+  const auto first = ranks_by_node_.begin();
+  const auto found = std::partition_point(first + earliest, first + latest,
+                                          [&](int rank) { return node_of_[rank] < node; });
+  return static_cast<int>(found - first);
 }
 
 void Layout::number_nodes(std::span<const int> node_of_process) {
@@ -36,16 +54,17 @@ void Layout::number_nodes(std::span<const int> node_of_process) {
     if (is_new) leader_processes_.push_back(process);
     node_of_.push_back(entry->second);
   }
+  leader_processes_.shrink_to_fit();
   shape_.nodes = static_cast<int>(numbers.size());
 }
 
 /// A counting sort, so the cost grows in step with the ranks.
 void Layout::sort_by_node() {
-  first_position_.assign(node_count() + 1, 0);
-  for (const int node : node_of_) ++first_position_[node + 1];
-  std::partial_sum(first_position_.begin(), first_position_.end(), first_position_.begin());
+  std::vector<int> next_position(node_count() + 1, 0);
+  for (const int node : node_of_) ++next_position[node + 1];
+  shape_.most_per_node = std::ranges::max(next_position);
+  std::partial_sum(next_position.begin(), next_position.end(), next_position.begin());
 
-  std::vector<int> next_position = first_position_;
   ranks_by_node_.resize(processes_.size());
   for (int rank = 0; rank < size(); ++rank) ranks_by_node_[next_position[node_of_[rank]]++] = rank;
 }

@@ -13,6 +13,7 @@
 #include "base/bytes.hpp"
 #include "base/hash.hpp"
 #include "base/pinned.hpp"
+#include "hierarchy/levels.hpp"
 
 namespace openhcoll {
 namespace {
@@ -60,37 +61,62 @@ class Topology : Pinned {
   bool loaded_ = false;
 };
 
-void locate(const Topology& topology, Place& place) {
+/// Memory that is attached further up than other memory, as over CXL, is near to no binding.
+bool is_far_memory(const Topology& topology, hwloc_obj_t numa_node) {
+  for (int index = 0; index < topology.count(HWLOC_OBJ_NUMANODE); ++index) {
+    const hwloc_const_cpuset_t cpus = topology.object(HWLOC_OBJ_NUMANODE, index)->cpuset;
+    if (hwloc_bitmap_intersects(cpus, numa_node->cpuset) != 0 &&
+        hwloc_bitmap_isincluded(numa_node->cpuset, cpus) == 0) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Seat seat_of(const Topology& topology, hwloc_const_cpuset_t binding) {
+  Seat seat{.first_cpu = hwloc_bitmap_first(binding),
+            .last_cpu = hwloc_bitmap_last(binding),
+            .cpu_count = hwloc_bitmap_weight(binding)};
+  if (hwloc_obj_t package = topology.holding(HWLOC_OBJ_PACKAGE, binding)) {
+    seat.package = static_cast<int>(package->os_index);
+  }
+  if (hwloc_obj_t numa_node = topology.holding(HWLOC_OBJ_NUMANODE, binding);
+      numa_node != nullptr && !is_far_memory(topology, numa_node)) {
+    seat.numa_node = static_cast<int>(numa_node->os_index);
+  }
+  if (hwloc_obj_t cache = topology.holding(HWLOC_OBJ_L3CACHE, binding)) {
+    seat.l3_cache = hwloc_bitmap_first(cache->complete_cpuset);
+  }
+  return seat;
+}
+
+Seat own_seat(const Topology& topology) {
   const std::unique_ptr<hwloc_bitmap_s, void (*)(hwloc_bitmap_t)> binding(hwloc_bitmap_alloc(),
                                                                           hwloc_bitmap_free);
-  if (hwloc_get_cpubind(topology.get(), binding.get(), HWLOC_CPUBIND_THREAD) != 0) return;
+  if (hwloc_get_cpubind(topology.get(), binding.get(), HWLOC_CPUBIND_THREAD) != 0) return {};
   hwloc_bitmap_and(binding.get(), binding.get(), hwloc_topology_get_allowed_cpuset(topology.get()));
-  if (hwloc_bitmap_iszero(binding.get()) != 0) return;
+  return hwloc_bitmap_iszero(binding.get()) != 0 ? Seat{} : seat_of(topology, binding.get());
+}
 
-  place.first_cpu = hwloc_bitmap_first(binding.get());
-  place.last_cpu = hwloc_bitmap_last(binding.get());
-  place.cpu_count = hwloc_bitmap_weight(binding.get());
-  if (hwloc_obj_t package = topology.holding(HWLOC_OBJ_PACKAGE, binding.get())) {
-    place.package = static_cast<int>(package->os_index);
+std::vector<Seat> seats_of_cores(const Topology& topology) {
+  std::vector<Seat> seats(topology.loaded() ? topology.count(HWLOC_OBJ_CORE) : 0);
+  for (int core = 0; Seat& seat : seats) {
+    seat = seat_of(topology, topology.object(HWLOC_OBJ_CORE, core++)->cpuset);
   }
-  if (hwloc_obj_t numa_node = topology.holding(HWLOC_OBJ_NUMANODE, binding.get())) {
-    place.numa_node = static_cast<int>(numa_node->os_index);
-  }
-  if (hwloc_obj_t cache = topology.holding(HWLOC_OBJ_L3CACHE, binding.get())) {
-    place.l3_cache = hwloc_bitmap_first(cache->complete_cpuset);
-  }
+  return seats;
 }
 
 /// Without it, all ranks would seem to share one core, and none would spin.
-void read_binding(Place& place) {
+Seat seat_by_binding_alone() {
   cpu_set_t cpus;
-  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return;
-  place.cpu_count = 0;
+  if (sched_getaffinity(0, sizeof cpus, &cpus) != 0) return {};
+  Seat seat{.cpu_count = 0};
   for (int cpu = 0; cpu < CPU_SETSIZE; ++cpu) {
     if (!CPU_ISSET(cpu, &cpus)) continue;
-    if (place.cpu_count++ == 0) place.first_cpu = cpu;
-    place.last_cpu = cpu;
+    if (seat.cpu_count++ == 0) seat.first_cpu = cpu;
+    seat.last_cpu = cpu;
   }
+  return seat;
 }
 
 /// The first RDMA device by name, or "tcp".
@@ -119,15 +145,13 @@ Discovery discover() {
   place.machine = hash_of(boot_id + place.host_name.data());
 
   const Topology topology;
-  if (topology.loaded()) {
-    locate(topology, place);
-  } else {
-    read_binding(place);
-  }
+  place.seat = topology.loaded() ? own_seat(topology) : seat_by_binding_alone();
   return {place, machine_type(topology), topology.loaded()};
 }
 
 std::string machine_type() { return machine_type(Topology()); }
+
+std::vector<Seat> seats_of_cores() { return seats_of_cores(Topology()); }
 
 std::string describe_machine() {
   const Topology topology;
@@ -142,7 +166,9 @@ std::string describe_machine() {
   }
   text << "\n"
        << "cores:       " << topology.count(HWLOC_OBJ_CORE) << "\n"
-       << "threads:     " << topology.count(HWLOC_OBJ_PU) << "\n";
+       << "threads:     " << topology.count(HWLOC_OBJ_PU) << "\n"
+       << "levels:      " << Levels(seats_of_cores(topology)).summary()
+       << ", with a rank bound to each core\n";
   return text.str();
 }
 

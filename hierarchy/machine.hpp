@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "hierarchy/place.hpp"
 
@@ -18,7 +19,10 @@ Discovery discover();
 
 std::string machine_type();
 
-/// A few lines on packages, NUMA nodes, caches and cores.
+/// The seats of ranks that are bound to one core each, and fill what this process may use.
+std::vector<Seat> seats_of_cores();
+
+/// A few lines on packages, NUMA nodes, caches and cores, and the levels that they make.
 std::string describe_machine();
 
 }  // namespace openhcoll

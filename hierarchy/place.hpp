@@ -1,27 +1,65 @@
 #pragma once
 
 #include <array>
+#include <compare>
 #include <cstdint>
+#include <functional>
+#include <span>
+#include <vector>
 
 namespace openhcoll {
 
-/// Where a process runs. Plain data, to be exchanged.
-struct Place {
+/// Where in its machine a process is bound.
+struct Seat {
   static constexpr int unknown = -1;
 
-  std::uint64_t machine = 0;  // equal for processes under one kernel with one host name
-  std::array<char, 64> host_name{};
-
-  // The operating system's index of the object that holds all of the process's binding, or
-  // `unknown` if none does. An L3 goes by its lowest CPU.
+  // The operating system's index of the object that holds all of the binding, or `unknown` if none
+  // does. An L3 goes by its lowest CPU.
   int package = unknown;
   int numa_node = unknown;
   int l3_cache = unknown;
 
-  // The process's binding.
   int first_cpu = 0;
   int last_cpu = 0;
   int cpu_count = 1;
+
+  auto operator<=>(const Seat&) const = default;
+};
+
+/// Where a process runs. Plain data, to be exchanged.
+struct Place {
+  using HostName = std::array<char, 64>;
+
+  std::uint64_t machine = 0;  // equal for processes under one kernel with one host name
+  HostName host_name{};
+  Seat seat;
+};
+
+/// The places of a job's processes, in 8 bytes each: a host name, or a seat that many machines
+/// have, is kept once.
+class Places {
+ public:
+  Places() = default;
+  Places(int processes, const std::function<Place(int process)>& place_of);
+  explicit Places(std::span<const Place> places);
+
+  int size() const { return static_cast<int>(entries_.size()); }
+  int machine_count() const { return static_cast<int>(host_names_.size()); }
+
+  /// Machines are numbered from 0, in the order of their first processes.
+  int machine_of(int process) const { return entries_[process].machine; }
+  const char* host_name_of(int process) const { return host_names_[machine_of(process)].data(); }
+  const Seat& seat_of(int process) const { return seats_[entries_[process].seat]; }
+
+ private:
+  struct Entry {
+    int machine;
+    int seat;
+  };
+
+  std::vector<Entry> entries_;
+  std::vector<Place::HostName> host_names_;
+  std::vector<Seat> seats_;
 };
 
 }  // namespace openhcoll

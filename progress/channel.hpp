@@ -7,6 +7,8 @@
 
 namespace openhcoll {
 
+class Places;
+
 /// All that an algorithm knows about moving bytes: a group of ranks, numbered from 0, and messages
 /// between them. Shared memory, UCX and the simulation lie behind the same calls.
 ///
@@ -37,6 +39,17 @@ class Channel {
     changed.stand_in_ = process;
     return changed;
   }
+
+  /// The same group, which lies in one node, for algorithms that follow the levels below it.
+  Channel with_places(const Places* places) const {
+    Channel changed = *this;
+    changed.places_ = places;
+    return changed;
+  }
+  /// Null, on all ranks alike, if there are no levels to follow.
+  const Places* places() const { return places_; }
+  /// By rank, without regard to a stand-in.
+  std::span<const int> processes() const { return processes_; }
 
   /// An empty set of transfers, for the forms that add to one.
   Pending batch() const { return Pending(*operation_); }
@@ -82,6 +95,7 @@ class Channel {
 
   Operation* operation_;
   std::span<const int> processes_;
+  const Places* places_ = nullptr;
   int rank_;
   unsigned stream_;
   int stood_in_for_ = -1;

@@ -5,7 +5,8 @@ add_subdirectory(settings)
 add_subdirectory(wiring)
 target_sources(openhcoll_core PRIVATE
   agreement.cpp arguments.cpp claim.cpp context.cpp datatype.cpp host.cpp host_op.cpp plan_book.cpp
-  offload.cpp peer_watch.cpp request.cpp runtime.cpp shortcut.cpp staging.cpp statistics.cpp streaming.cpp windows.cpp)
+  known_groups.cpp offload.cpp peer_watch.cpp request.cpp runtime.cpp shortcut.cpp
+  staging.cpp statistics.cpp streaming.cpp windows.cpp)
 target_link_libraries(openhcoll_core PRIVATE nlohmann_json::nlohmann_json)
 openhcoll_optimise(openhcoll_core -O1
   runtime/agreement.cpp runtime/statistics.cpp runtime/wiring/*.cpp runtime/selection/*.cpp

@@ -107,9 +107,9 @@ std::optional<Agreement> agree(const Host& host) {
   }
 
   Agreement agreement{.job = greetings[0].job};
+  agreement.places = Places(host.size(), [&](int rank) { return introductions[rank].place; });
   JobFacts facts{host.size(), found.machine_type};
   for (const Introduction& one : introductions) {
-    agreement.places.push_back(one.place);
     if (one.machine_type != introductions[0].machine_type) facts.machine_type.clear();
   }
   std::vector<std::string> warnings;

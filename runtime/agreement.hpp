@@ -13,7 +13,7 @@ namespace openhcoll {
 /// What every process of a job knows alike.
 struct Agreement {
   Settings settings;
-  std::vector<Place> places;
+  Places places;
   std::uint64_t job = 0;  // random
 };
 

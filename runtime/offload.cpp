@@ -16,8 +16,11 @@ std::vector<int> all_cpus() {
   return cpus;
 }
 
-int cpu_for(int rank, std::span<const int> cpus, std::span<const Place> places) {
-  const auto turn = std::ranges::count(places.first(rank), places[rank].machine, &Place::machine);
+int cpu_for(int rank, std::span<const int> cpus, const Places& places) {
+  std::size_t turn = 0;
+  for (int earlier = 0; earlier < rank; ++earlier) {
+    if (places.machine_of(earlier) == places.machine_of(rank)) ++turn;
+  }
   return cpus[turn % cpus.size()];
 }
 
@@ -29,7 +32,7 @@ Engine::Help help_needed(const Host& host, const Settings& settings) {
 }
 
 void bind_progress_thread(Engine& engine, const Host& host, const Settings& settings,
-                          std::span<const Place> places) {
+                          const Places& places) {
   if (!settings.progress_thread) return;
   if (settings.progress_on_any_cpu) engine.bind_helper(all_cpus());
   if (settings.progress_cpus.empty()) return;

@@ -14,6 +14,6 @@ Engine::Help help_needed(const Host& host, const Settings& settings);
 
 /// Collective. A thread that cannot be bound stays with its rank, and one line says so.
 void bind_progress_thread(Engine& engine, const Host& host, const Settings& settings,
-                          std::span<const Place> places);
+                          const Places& places);
 
 }  // namespace openhcoll

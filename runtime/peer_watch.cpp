@@ -15,13 +15,12 @@ constexpr std::chrono::seconds least_grace_when_leaving{30};
 
 }  // namespace
 
-PeerWatch::PeerWatch(Means means, std::span<const Place> places, int rank,
-                     std::chrono::seconds grace)
+PeerWatch::PeerWatch(Means means, const Places& places, int rank, std::chrono::seconds grace)
     : means_(std::move(means)), places_(places), rank_(rank), grace_(grace) {
   if (means_.network != nullptr) {
     const Engine::Lock held = means_.engine.lock();
     means_.network->worker()->leave_losses_to_watch();
-    for (const int neighbour : neighbours_in_ring(rank, static_cast<int>(places.size()))) {
+    for (const int neighbour : neighbours_in_ring(rank, places.size())) {
       if (means_.roll && means_.roll->lists(neighbour)) continue;
       neighbours_.push_back(means_.network->connect(neighbour));
     }
@@ -82,7 +81,7 @@ std::optional<int> PeerWatch::look() {
 // The host may not be entered from this thread, and a core file of a bystander would help nobody.
 void PeerWatch::end_process(int lost) const {
   say("rank " + std::to_string(rank_) + " ends the job: rank " + std::to_string(lost) + " on " +
-      places_[lost].host_name.data() + " has died or cannot be reached");
+      places_.host_name_of(lost) + " has died or cannot be reached");
   std::_Exit(EXIT_FAILURE);
 }
 

@@ -34,7 +34,7 @@ class PeerWatch : Pinned {
   };
 
   /// `grace` is the launcher's time to end the job its own way. `places` outlives the watch.
-  PeerWatch(Means means, std::span<const Place> places, int rank, std::chrono::seconds grace);
+  PeerWatch(Means means, const Places& places, int rank, std::chrono::seconds grace);
   ~PeerWatch();
 
   /// From now on connections close as peers leave. That is a loss only if this rank stays behind.
@@ -46,7 +46,7 @@ class PeerWatch : Pinned {
   [[noreturn]] void end_process(int lost) const;
 
   Means means_;
-  std::span<const Place> places_;
+  const Places& places_;
   int rank_;
   std::chrono::seconds grace_;
   std::vector<ucx::Worker::Endpoint> neighbours_;  // that are not on the roll

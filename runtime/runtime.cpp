@@ -46,7 +46,7 @@ Runtime::Runtime(Host host, const Agreement& agreement)
     std::error_code no_folder;  // the program may change its working folder before the reports
     if (!file->empty()) *file = std::filesystem::current_path(no_folder) / *file;
   }
-  const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
+  const Layout layout = layout_of(all_processes(host_), host_.rank());
   Wiring wiring = wire_up(host_, agreement, layout);
   summary_ = {.adapter = host_.name(),
               .ranks = layout.size(),
@@ -143,8 +143,7 @@ void Runtime::report() const {
 const std::string& Runtime::description() {
   const Engine::Lock held = engine_->lock();
   if (description_.empty()) {
-    const Layout layout(all_processes(host_), host_.rank(), node_of_process_);
-    description_ = describe_hierarchy(layout, places_);
+    description_ = describe_hierarchy(layout_of(all_processes(host_), host_.rank()), places_);
   }
   return description_;
 }
@@ -167,18 +166,20 @@ void Runtime::destroy(const Context& context) {
   if (&context != world_) contexts_.erase(&context);
 }
 
+Layout Runtime::layout_of(std::vector<int> processes, int rank) const {
+  return {std::move(processes), rank, node_of_process_,
+          settings_.levels_below_node ? &places_ : nullptr};
+}
+
 std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank) {
-  if (const Engine::Lock held = engine_->lock();
-      latest_group_ && std::ranges::equal(latest_group_->layout.processes(), processes)) {
-    return latest_group_;
-  }
+  if (const Engine::Lock held = engine_->lock(); auto known = groups_.find(processes)) return known;
   const auto is_stranger = [&](int process) { return process < 0 || process >= host_.size(); };
   if (std::ranges::any_of(processes, is_stranger)) return nullptr;
   const bool shares_memory =
       std::ranges::all_of(processes, [&](int process) { return engine_->peer_of(process) >= 0; });
   if (!shares_memory && processes.size() > 1 && !summary_.ucx) return nullptr;
 
-  Layout layout(std::move(processes), rank, node_of_process_);
+  Layout layout = layout_of(std::move(processes), rank);
   const Shape shape = layout.shape();
   const bool announce = settings_.verbose > 1 && host_.rank() == 0;
   const Engine::Lock held = engine_->lock();
@@ -189,7 +190,8 @@ std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank)
   if (shares_memory && shape.ranks > 1) {
     group->direct.emplace(*engine_, group->layout);
   }
-  return latest_group_ = group;
+  groups_.add(group);
+  return group;
 }
 
 Tag Runtime::new_identity() {

@@ -11,8 +11,8 @@
 #include "progress/engine.hpp"
 #include "runtime/agreement.hpp"
 #include "runtime/device/driver_watch.hpp"
-#include "runtime/group.hpp"
 #include "runtime/host.hpp"
+#include "runtime/known_groups.hpp"
 #include "runtime/peer_watch.hpp"
 #include "runtime/statistics.hpp"
 
@@ -67,13 +67,14 @@ class Runtime : Pinned {
 
  private:
   bool start_threads(Wiring wiring);
+  Layout layout_of(std::vector<int> processes, int rank) const;
   void report() const;
   void barrier(Group& group, Tag tag);
 
   Host host_;
   cuda::DriverWatch gpu_driver_{host_.table().concurrent != 0};
   Settings settings_;
-  std::vector<Place> places_;
+  Places places_;
   Conditions conditions_;
   std::vector<int> node_of_process_;
   Tag next_identity_;
@@ -83,9 +84,9 @@ class Runtime : Pinned {
   Statistics statistics_;
   std::map<std::tuple<int, int, int, int, bool>, PlanBook> plan_books_;  // by shape
   std::unique_ptr<Engine> engine_;
-  ucx::Transport* network_ = nullptr;    // the engine's
-  std::unique_ptr<PeerWatch> watch_;     // null if there is nobody to watch
-  std::shared_ptr<Group> latest_group_;  // programs tend to make the same one again and again
+  ucx::Transport* network_ = nullptr;  // the engine's
+  std::unique_ptr<PeerWatch> watch_;   // null if there is nobody to watch
+  KnownGroups groups_;
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
   std::unique_ptr<Diagnosis> diagnosis_;

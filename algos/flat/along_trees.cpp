@@ -5,8 +5,7 @@
 
 namespace openhcoll::flat {
 
-Task pass_down(Channel channel, Call call, TreeShape shape, int width, std::size_t segment) {
-  const auto tree = tree_of(channel, call, shape, width);
+Task pass_down(Channel channel, Call call, std::shared_ptr<const Tree> tree, std::size_t segment) {
   const Segments segments(call.bytes, segment);
   Slots slots(channel, segments, false);
   const auto expect = [&](std::size_t i) {
@@ -24,8 +23,7 @@ Task pass_down(Channel channel, Call call, TreeShape shape, int width, std::size
   for (std::size_t i = 0; i < Slots::depth; ++i) co_await slots.transfers(i);
 }
 
-Task combine_up(Channel channel, Call call, TreeShape shape, int width, std::size_t segment) {
-  const auto tree = tree_of(channel, call, shape, width);
+Task combine_up(Channel channel, Call call, std::shared_ptr<const Tree> tree, std::size_t segment) {
   const bool is_root = tree->parent == nobody;
   const bool is_leaf = tree->children.empty();
   if (is_root && is_leaf) {

@@ -17,10 +17,16 @@ class PatternCache {
   /// long as it runs, because other operations may push the pattern out of the cache.
   template <typename Pattern, typename... Ints>
   std::shared_ptr<const Pattern> get(Pattern (*build)(Ints...), Ints... arguments) {
-    const Key key{reinterpret_cast<std::uintptr_t>(build), {arguments...}};
-    const Entry* entry = find(key);
-    if (entry == nullptr) entry = &insert(key, std::make_shared<Pattern>(build(arguments...)));
-    return std::static_pointer_cast<const Pattern>(entry->pattern);
+    return get_or_make<Pattern>({reinterpret_cast<std::uintptr_t>(build), {arguments...}},
+                                [&] { return build(arguments...); });
+  }
+
+  /// The same for `build(source)`. The caller vouches that `arguments` determine the result.
+  template <typename Pattern, typename Source>
+  std::shared_ptr<const Pattern> get(Pattern (*build)(const Source&), const Source& source,
+                                     std::array<int, 4> arguments) {
+    return get_or_make<Pattern>({reinterpret_cast<std::uintptr_t>(build), arguments},
+                                [&] { return build(source); });
   }
 
  private:
@@ -38,6 +44,13 @@ class PatternCache {
   };
   using Set = std::array<Entry, (capacity >> set_bits)>;  // newest first
   using Sets = std::array<Set, 1U << set_bits>;
+
+  template <typename Pattern, typename Make>
+  std::shared_ptr<const Pattern> get_or_make(const Key& key, Make make) {
+    const Entry* entry = find(key);
+    if (entry == nullptr) entry = &insert(key, std::make_shared<Pattern>(make()));
+    return std::static_pointer_cast<const Pattern>(entry->pattern);
+  }
 
   static std::size_t set_of(const Key& key) {
     std::uint64_t sum = key.builder;

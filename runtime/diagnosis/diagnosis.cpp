@@ -13,8 +13,7 @@ void Diagnosis::run_on_world(MakeTask make_task) {
   engine.run(operation, make_task(roll_call), held);
 }
 
-Diagnosis::Diagnosis(Runtime& runtime, std::shared_ptr<Group> world, std::span<const Place> places,
-                     Tag tag)
+Diagnosis::Diagnosis(Runtime& runtime, std::shared_ptr<Group> world, const Places& places, Tag tag)
     : runtime_(runtime), world_(std::move(world)), places_(places), tag_(tag) {
   const Settings& settings = runtime.settings();
   if (settings.profile && !world_ && runtime.host().rank() == 0) {
@@ -37,7 +36,7 @@ void Diagnosis::finish() {
       [&](const RollCall& all) { return profile_.gather(all, world_->patterns, places_, report); });
   runtime_.statistics().attach(std::move(report));
   if (!trace_) return;
-  const char* host = places_[runtime_.host().rank()].host_name.data();
+  const char* host = places_.host_name_of(runtime_.host().rank());
   run_on_world([&](const RollCall& all) { return trace_->write(all.channel(), host); });
 }
 

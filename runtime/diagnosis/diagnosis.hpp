@@ -20,10 +20,10 @@ class Diagnosis : Pinned {
   }
 
   /// Both are collective. `world` is null if not all processes can reach each other.
-  Diagnosis(Runtime& runtime, std::shared_ptr<Group> world, std::span<const Place> places, Tag tag);
+  Diagnosis(Runtime& runtime, std::shared_ptr<Group> world, const Places& places, Tag tag);
   void finish();
 
-  std::span<const Place> places() const { return places_; }
+  const Places* places() const { return &places_; }
 
   /// Needs the engine's lock.
   void record(const Label& label, const Timing& timing);
@@ -34,7 +34,7 @@ class Diagnosis : Pinned {
 
   Runtime& runtime_;
   std::shared_ptr<Group> world_;
-  std::span<const Place> places_;
+  const Places& places_;
   Tag tag_;
   Profile profile_;
   std::optional<Trace> trace_;

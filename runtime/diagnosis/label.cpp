@@ -38,7 +38,7 @@ std::string Label::position() const {
 std::string Label::ranks(std::vector<int> some) const {
   const auto process_of = [&](int member) { return layout->processes()[member]; };
   const auto host_of = [&](int member) {
-    return std::string_view(places[process_of(member)].host_name.data());
+    return std::string_view(places->host_name_of(process_of(member)));
   };
   std::ranges::sort(some);
   some.erase(std::unique(some.begin(), some.end()), some.end());

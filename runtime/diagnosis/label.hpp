@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <span>
 #include <string>
 #include <vector>
 
@@ -18,8 +17,8 @@ struct Label {
   Form form = OPENHCOLL_BLOCKING;
   std::uint64_t number = 0;  // among those taken on its communicator, from 1
   const Layout* layout = nullptr;
-  std::span<const Place> places;  // by process
-  std::array<char, 64> name{};    // of the communicator; perhaps empty
+  const Places* places = nullptr;
+  std::array<char, 64> name{};  // of the communicator; perhaps empty
 
   /// `"solver" (3 ranks)`, or `the communicator of world ranks 0, 2, 4`.
   std::string communicator() const;

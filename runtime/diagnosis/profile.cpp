@@ -89,8 +89,8 @@ void Profile::Table::add(const Table& other) {
   }
 }
 
-Task Profile::gather(const RollCall& roll_call, PatternCache& patterns,
-                     std::span<const Place> places, ProfileReport& report) const {
+Task Profile::gather(const RollCall& roll_call, PatternCache& patterns, const Places& places,
+                     ProfileReport& report) const {
   const Channel& channel = roll_call.channel();
   Table sums = table_;
   co_await roll_call.collect(sums);
@@ -105,7 +105,9 @@ Task Profile::gather(const RollCall& roll_call, PatternCache& patterns,
   co_await binomial.run(channel, call, binomial.defaults);
   if (channel.rank() != 0) co_return;
 
-  for (const Place& place : places) report.hosts.push_back(printable(place.host_name.data()));
+  for (int process = 0; process < places.size(); ++process) {
+    report.hosts.push_back(printable(places.host_name_of(process)));
+  }
   for (const Kind kind : all_kinds) {
     for (const Form form : all_forms) {
       const Table::Row& row = sums.times[kind][form];

@@ -40,7 +40,7 @@ class Profile {
   void record(const Label& label, const Timing& timing);
 
   /// Collective. Adds up the ranks' figures in rank 0's `report`.
-  Task gather(const RollCall& roll_call, PatternCache& patterns, std::span<const Place> places,
+  Task gather(const RollCall& roll_call, PatternCache& patterns, const Places& places,
               ProfileReport& report) const;
 
  private:

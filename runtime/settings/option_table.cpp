@@ -136,11 +136,14 @@ void add_rules(const Variable& variable, Value value, Settings& settings) {
 
 void set_subgroups(const Variable& variable, Value value, Settings& settings) {
   bool flat = true;
+  bool below_node = false;
   for (const Value item : split(value, ',')) {
     const std::string level = lower_case(item);
     if (level != "p2p" && !level.starts_with("basesm")) reject(variable);
     flat = flat && level == "p2p";
+    below_node = below_node || (level != "p2p" && level != "basesmuma");
   }
+  settings.levels_below_node = below_node;
   if (!flat) return;
   for (const Kind kind : all_kinds) {
     parse_picks("flat", {.kind = kind, .topic = Topic::alg, .origin = variable.name},
@@ -279,10 +282,13 @@ constexpr std::array table{
            "The network devices that OpenHcoll uses. Each rank may name its own. If unset, "
            "`UCX_NET_DEVICES` decides.",
            set_network_devices},
-    Option{legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma and p2p", "basesmuma,p2p",
-           "The levels of the hierarchy. `p2p` alone means `HCOLL_<OP>_ALG=flat` for every "
-           "collective that has no such variable. Any other list keeps two levels.",
-           set_subgroups},
+    Option{
+        legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma and p2p",
+        "basesmsocket,basesmuma,p2p",
+        "The levels of the hierarchy. Without `basesmsocket`, packages, NUMA nodes and L3 caches "
+        "are not told apart. `p2p` alone also means `HCOLL_<OP>_ALG=flat` for every collective "
+        "that has no such variable.",
+        set_subgroups},
 
     ignored("HCOLL_*MCAST*",
             "InfiniBand multicast is not used: `HCOLL_ENABLE_MCAST_ALL`, `HCOLL_ENABLE_MCAST`, "

@@ -25,6 +25,7 @@ struct Settings {
   std::array<std::array<bool, all_forms.size()>, kind_count> takes{};  // by kind, then form
   int smallest_communicator = 0;
   VirtualNodes virtual_nodes;
+  bool levels_below_node = false;
 
   bool statistics_table = false;  // on stderr
   std::string statistics_file;    // as JSON

@@ -87,7 +87,8 @@ class WireUp {
   bool connect_node() {
     const auto claim_own_region = [&](const Segment& segment) {
       const std::size_t bytes = regions().region_bytes();
-      segment.claim(world_.my_index() * bytes, bytes, agreement_.places[host_.rank()].numa_node);
+      segment.claim(world_.my_index() * bytes, bytes,
+                    agreement_.places.seat_of(host_.rank()).numa_node);
     };
     Sharing sharing = share_memory(
         host_,

@@ -16,15 +16,18 @@ using Ints = std::vector<int>;
 
 Ints listed(std::span<const int> values) { return {values.begin(), values.end()}; }
 
-std::vector<Place> on_machines(const Ints& machines) {
+Places on_machines(const Ints& machines) {
   std::vector<Place> places;
   for (const int machine : machines) places.push_back({.machine = 1000U - machine});
-  return places;
+  return Places(places);
 }
 
 Place bound_to(int first, int last, std::uint64_t machine = 0) {
-  return {.machine = machine, .first_cpu = first, .last_cpu = last, .cpu_count = last - first + 1};
+  return {.machine = machine,
+          .seat = {.first_cpu = first, .last_cpu = last, .cpu_count = last - first + 1}};
 }
+
+bool are_shared(const std::vector<Place>& places) { return cores_are_shared(Places(places)); }
 
 TEST(Layout, NumbersNodesByTheirLowestRankInTheGroup) {
   const Ints node_of_process{0, 1, 2, 0, 1, 2, 0};
@@ -88,21 +91,20 @@ TEST(AssignNodes, NamedPartsNeverJoinTwoMachines) {
 }
 
 TEST(CoresAreShared, WhenAnyMachineHasMoreProcessesThanCpus) {
-  EXPECT_FALSE(cores_are_shared(std::array{bound_to(4, 4), bound_to(5, 5)}));
-  EXPECT_FALSE(cores_are_shared(std::array{bound_to(0, 1), bound_to(0, 1)}));
-  EXPECT_FALSE(cores_are_shared(std::array{bound_to(4, 4, 1), bound_to(4, 4, 2)}));
-  EXPECT_TRUE(cores_are_shared(std::array{bound_to(0, 1), bound_to(0, 1), bound_to(0, 1)}));
-  EXPECT_TRUE(
-      cores_are_shared(std::array{bound_to(0, 9, 1), bound_to(4, 4, 2), bound_to(4, 4, 2)}));
+  EXPECT_FALSE(are_shared({bound_to(4, 4), bound_to(5, 5)}));
+  EXPECT_FALSE(are_shared({bound_to(0, 1), bound_to(0, 1)}));
+  EXPECT_FALSE(are_shared({bound_to(4, 4, 1), bound_to(4, 4, 2)}));
+  EXPECT_TRUE(are_shared({bound_to(0, 1), bound_to(0, 1), bound_to(0, 1)}));
+  EXPECT_TRUE(are_shared({bound_to(0, 9, 1), bound_to(4, 4, 2), bound_to(4, 4, 2)}));
 }
 
 TEST(DescribeHierarchy, DrawsATree) {
-  std::array places{bound_to(0, 0), bound_to(2, 5), bound_to(1, 1)};
+  std::array places{bound_to(0, 0), bound_to(2, 5, 1), bound_to(1, 1)};
   places[0].host_name = {"ada"};
   places[1].host_name = {"bob"};
-  places[1].numa_node = 1;
-  places[1].package = 0;
-  EXPECT_EQ(describe_hierarchy(Layout({0, 1, 2}, 0, Ints{0, 1, 0}), places),
+  places[1].seat.numa_node = 1;
+  places[1].seat.package = 0;
+  EXPECT_EQ(describe_hierarchy(Layout({0, 1, 2}, 0, Ints{0, 1, 0}), Places(places)),
             "3 ranks on 2 nodes\n"
             "|-- node 0 (ada): 2 ranks\n"
             "|   |-- rank 0 (leader): CPU 0\n"
@@ -114,23 +116,23 @@ TEST(DescribeHierarchy, DrawsATree) {
 /// hwloc takes a process on a synthetic machine to be bound to all of it.
 class SyntheticMachine : public ::testing::Test {
  protected:
-  static Place place_on(const char* topology) {
+  static Seat seat_on(const char* topology) {
     setenv("HWLOC_SYNTHETIC", topology, 1);
-    return discover().place;
+    return discover().place.seat;
   }
   void TearDown() override { unsetenv("HWLOC_SYNTHETIC"); }
 };
 
 TEST_F(SyntheticMachine, OnePackageHoldsTheBinding) {
-  const Place place = place_on("package:1 numa:1 l3:1 core:4 pu:2");
-  EXPECT_EQ((Ints{place.first_cpu, place.last_cpu, place.cpu_count}), (Ints{0, 7, 8}));
-  EXPECT_EQ((Ints{place.package, place.numa_node, place.l3_cache}), (Ints{0, 0, 0}));
+  const Seat seat = seat_on("package:1 numa:1 l3:1 core:4 pu:2");
+  EXPECT_EQ((Ints{seat.first_cpu, seat.last_cpu, seat.cpu_count}), (Ints{0, 7, 8}));
+  EXPECT_EQ((Ints{seat.package, seat.numa_node, seat.l3_cache}), (Ints{0, 0, 0}));
 }
 
 TEST_F(SyntheticMachine, WhatTheBindingStraddlesIsUnknown) {
-  const Place place = place_on("package:2 numa:2 l3:2 core:3 pu:2");
-  EXPECT_EQ(place.cpu_count, 48);
-  EXPECT_EQ((Ints{place.package, place.numa_node, place.l3_cache}), Ints(3, Place::unknown));
+  const Seat seat = seat_on("package:2 numa:2 l3:2 core:3 pu:2");
+  EXPECT_EQ(seat.cpu_count, 48);
+  EXPECT_EQ((Ints{seat.package, seat.numa_node, seat.l3_cache}), Ints(3, Seat::unknown));
   for (const char* line : {"packages:    2\n", "NUMA nodes:  4\n", "cores:       24\n"}) {
     EXPECT_NE(describe_machine().find(line), std::string::npos) << line;
   }
@@ -143,8 +145,8 @@ TEST(Discover, FindsTheBindingAndLeavesItAlone) {
   const Place place = discover().place;
   ASSERT_EQ(sched_getaffinity(0, sizeof after, &after), 0);
   EXPECT_TRUE(CPU_EQUAL(&before, &after));
-  EXPECT_TRUE(CPU_ISSET(place.first_cpu, &before));
-  EXPECT_TRUE(CPU_ISSET(place.last_cpu, &before));
+  EXPECT_TRUE(CPU_ISSET(place.seat.first_cpu, &before));
+  EXPECT_TRUE(CPU_ISSET(place.seat.last_cpu, &before));
   EXPECT_EQ(discover().place.machine, place.machine);
 }
 

@@ -308,13 +308,13 @@ TEST(Clocks, AreAlignedThoughTheyStartApartAndDrift) {
 }
 
 TEST(Labels, GroupRanksByHostAndCutLongListsShort) {
-  std::vector<Place> places(40);
+  const Places places(40, [](int process) {
+    return Place{.machine = process / 4U, .host_name = {static_cast<char>('a' + process / 4)}};
+  });
   std::vector<int> processes(places.size());
   std::iota(processes.begin(), processes.end(), 0);
-  for (const int process : processes)
-    places[process].host_name[0] = static_cast<char>('a' + process / 4);
   const Layout layout(processes, 0, processes);
-  Label label{.layout = &layout, .places = places, .name = {"solver"}};
+  Label label{.layout = &layout, .places = &places, .name = {"solver"}};
   EXPECT_EQ(label.communicator(), "\"solver\" (40 ranks)");
   EXPECT_EQ(label.ranks({9, 0, 3, 1, 9}), "ranks 0-1, 3 on a and rank 9 on c");
   EXPECT_TRUE(label.ranks(processes).ends_with("ranks 28-31 on h and 8 more ranks"));
