@@ -19,6 +19,7 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
   for (int peer = 0; peer < layout.ranks(); ++peer) {
     Link& link = layout.link(memory, me, peer);
     lanes_[peer].ring = RingWriter(link.cells, layout.link(memory, peer, me).receipt);
+    lanes_[peer].collected = lanes_[peer].ring.published();
     lanes_[peer].reserve_offset = layout.reserve_offset(peer);
   }
   const auto fill = [](Pool& pool, const SlotRange& range) {

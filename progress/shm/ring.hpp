@@ -56,7 +56,8 @@ struct alignas(cache_line) Cell {
 };
 static_assert(sizeof(Cell) == cache_line);
 
-/// The counters wrap around safely, because each cell is stamped anew on every lap.
+/// The counters wrap around safely, because each cell is stamped anew on every lap. Both ends count
+/// on from what the receipt says at first.
 inline constexpr std::uint32_t ring_cells = 64;
 using Cells = std::array<Cell, ring_cells>;
 
@@ -69,7 +70,8 @@ struct alignas(2 * cache_line) Receipt {
 class RingWriter {
  public:
   RingWriter() = default;
-  RingWriter(Cells& cells, const Receipt& receipt) : cells_(cells.data()), receipt_(&receipt) {}
+  RingWriter(Cells& cells, const Receipt& receipt)
+      : cells_(cells.data()), receipt_(&receipt), published_(consumed()) {}
 
   /// The caller makes sure that the reader has consumed this cell's last lap.
   Cell& next_cell() const { return cells_[published_ % ring_cells]; }
@@ -93,7 +95,12 @@ class RingWriter {
 class RingReader {
  public:
   RingReader() = default;
-  RingReader(const Cells& cells, Receipt& receipt) : cells_(cells.data()), receipt_(&receipt) {}
+  RingReader(const Cells& cells, Receipt& receipt)
+      : cells_(cells.data()),
+        receipt_(&receipt),
+        consumed_(receipt.consumed.load(std::memory_order_relaxed)) {}
+
+  std::uint32_t consumed() const { return consumed_; }
 
   /// The next cell, or null if it has not been published.
   const Cell* peek() const {

@@ -50,10 +50,12 @@ class Transport final : Worker::Listener, Pinned {
     Transfer* receive = nullptr;  // once matched
     Arrival* next = nullptr;
   };
+  /// Numbers wrap around. They do so early in every job, so that every test crosses that point.
+  static constexpr std::uint32_t first_number = -20;
   struct Peer {
     Worker::Endpoint endpoint = nullptr;
-    std::uint32_t next_sent = 0;
-    std::uint32_t next_received = 0;
+    std::uint32_t next_sent = first_number;
+    std::uint32_t next_received = first_number;
     std::size_t unconfirmed_weight = 0;
     Inbox<Arrival> inbox;
     Queue<Arrival> out_of_order;

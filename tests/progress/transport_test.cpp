@@ -59,11 +59,15 @@ class Node {
   static constexpr std::array<int, ranks> everyone{0, 1, 2, 3};
 
   explicit Node(const SingleCopy& single_copy = {},
-                const shm::RegionLayout& layout = {ranks, 3, 4 * kib})
+                const shm::RegionLayout& layout = {ranks, 3, 4 * kib},
+                std::uint32_t cells_so_far = 0)
       : layout_(layout), memory_(layout_.total_bytes() / sizeof(Page)) {
+    auto* memory = reinterpret_cast<std::byte*>(memory_.data());
     for (const int rank : everyone) {
-      ports_.emplace_back(reinterpret_cast<std::byte*>(memory_.data()), layout_, rank, single_copy);
+      for (const int peer : everyone)
+        layout_.link(memory, rank, peer).receipt.consumed = cells_so_far;
     }
+    for (const int rank : everyone) ports_.emplace_back(memory, layout_, rank, single_copy);
   }
 
   Message& send(int from, const std::vector<int>& to, std::uint64_t tag, Buffer data) {
@@ -121,6 +125,21 @@ TEST(SharedMemory, MessagesOfOneTagKeepTheirOrder) {
     EXPECT_TRUE(received.data == noise(bytes, bytes)) << bytes;
   }
   EXPECT_TRUE(node.all_done());
+}
+
+TEST(SharedMemory, CountersAndTagsWrapAround) {
+  for (std::uint32_t before_the_wrap = 65; before_the_wrap < 140; ++before_the_wrap) {
+    Node node({}, {Node::ranks, 3, 4 * kib}, -before_the_wrap);
+    const auto message = [](int i) { return noise(i % 3 == 0 ? 8 : i * 37 % 5000, i); };
+    const auto tag = [](int i) { return Tag{0, -25'600ULL}.of_operation(i).low; };
+    for (int i = 0; i < 200; ++i) node.send(0, {1, 2}, tag(i), message(i));
+    std::vector<const Message*> received;
+    for (int i = 0; i < 400; ++i) {
+      received.push_back(&node.receive(1 + i % 2, 0, tag(i / 2), message(i / 2).size()));
+    }
+    ASSERT_TRUE(node.all_done()) << before_the_wrap;
+    for (int i = 0; i < 400; ++i) ASSERT_TRUE(received[i]->data == message(i / 2)) << i;
+  }
 }
 
 TEST(SharedMemory, AnotherTagOvertakes) {
