@@ -1,7 +1,6 @@
 #include "tools/bench/bench.hpp"
 
 #include <gtest/gtest.h>
-#include <unistd.h>
 
 #include <cstring>
 #include <filesystem>
@@ -10,7 +9,9 @@
 #include <set>
 #include <sstream>
 
+#include "tests/support/temporary_folder.hpp"
 #include "tools/bench/memory.hpp"
+#include "tools/bench/plot.hpp"
 #include "tools/bench/report.hpp"
 #include "tools/common/preload.hpp"
 
@@ -19,6 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
+using testing::TemporaryFolder;
 using Strings = std::vector<std::string>;
 using Sizes = std::vector<std::size_t>;
 
@@ -40,24 +42,10 @@ Sizes cell_sizes_from(const Strings& arguments, int ranks) {
   return sizes;
 }
 
-testing::AssertionResult has(const std::string& text, const std::string& part) {
-  if (text.find(part) != std::string::npos) return testing::AssertionSuccess();
-  return testing::AssertionFailure() << "no \"" << part << "\" in:\n" << text;
+::testing::AssertionResult has(const std::string& text, const std::string& part) {
+  if (text.find(part) != std::string::npos) return ::testing::AssertionSuccess();
+  return ::testing::AssertionFailure() << "no \"" << part << "\" in:\n" << text;
 }
-
-struct TemporaryFolder {
-  fs::path path = fs::path(testing::TempDir()) / ("hcoll-bench-test-" + std::to_string(getpid()));
-
-  TemporaryFolder() { fs::create_directories(path); }
-  ~TemporaryFolder() {
-    std::error_code ignored;
-    fs::remove_all(path, ignored);
-  }
-  void write(const std::string& name, const std::string& text) const {
-    fs::create_directories((path / name).parent_path());
-    std::ofstream(path / name) << text;
-  }
-};
 
 TEST(Preload, ShimGoesFirstAndOnceButBehindASanitizer) {
   const std::string shim = "/new/libopenhcoll-preload.so";
@@ -93,6 +81,7 @@ TEST(BenchOptions, FitsSizesToEachCollective) {
 TEST(BenchOptions, FormatFollowsTheFileUnlessGiven) {
   EXPECT_EQ(options_from({"-o", "a.JSON"}).format, Format::json);
   EXPECT_EQ(options_from({"--format", "csv", "-o", "a.json"}).format, Format::csv);
+  EXPECT_EQ(options_from({"-o", "a.html"}).format, Format::html);
   EXPECT_EQ(options_from({"-o", "a.txt"}).format, Format::table);
 }
 
@@ -214,6 +203,39 @@ TEST(BenchReport, Json) {
   EXPECT_TRUE(json["cells"][2].at("ours_us").is_null());
 }
 
+TEST(BenchReport, PageLoadsNothingAndPlotsOnlyWhatWasMeasured) {
+  Report report = sample_report();
+  report.variables["HCOLL_STATS"] = "<b>&.json";
+  const std::string page = report.as(Format::html);
+  for (const char* part :
+       {"4.00&times;", "HCOLL_STATS=&#60;b&#62;&#38;.json", "8 B: 0.50 &micro;s",
+        "16 B: 8.00&times;", "Wrong result at 64 B", "1 cell left to the host"}) {
+    EXPECT_TRUE(has(page, part));
+  }
+  for (const char* part :
+       {"<script", "<link", "src=", "url(", "@import", "http", "32 B: 1.00&times;", "64 B:"}) {
+    EXPECT_FALSE(has(page, part)) << part;
+  }
+  EXPECT_EQ(page.find("32 B: 7.00"), page.rfind("32 B: 7.00")) << "the host's point alone";
+}
+
+TEST(BenchReport, PlotsKeepEveryPointInTheFrame) {
+  for (const std::vector<Point>& points :
+       std::vector<std::vector<Point>>{{{0, 1}},
+                                       {{0, 0}, {1, 1e7}},
+                                       {{8, 1000}, {1 << 30, 1000}},
+                                       {{8, 0.999, 0.1, 30}, {9, 1.001}}}) {
+    const std::string svg = Plot{"", "", {{"ours", points}}}.as_svg();
+    std::size_t found = 0;
+    for (std::size_t at = 0; (at = svg.find(" cx=", at + 1)) != std::string::npos; ++found) {
+      const double x = std::stod(svg.substr(at + 5));
+      const double y = std::stod(svg.substr(svg.find(" cy=", at) + 5));
+      EXPECT_TRUE(x > 0 && x < 300 && y > 0 && y < 200) << svg;
+    }
+    EXPECT_EQ(found, points.size());
+  }
+}
+
 TEST(BenchMemory, TakesTheTightestLimit) {
   const TemporaryFolder root;
   EXPECT_EQ(available_memory(root.path), std::nullopt);
@@ -247,6 +269,8 @@ class LoneJob final : public Job {
   const JobFacts& facts() const override { return job_facts; }
   std::uint64_t handled_calls() const override { return handled_; }
   double largest(double value) override { return value; }
+  void broadcast(Bytes /*bytes*/) override {}
+  void allgather(ConstBytes mine, Bytes all) override { std::ranges::copy(mine, all.begin()); }
   void release() override {}
 
   void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) override {

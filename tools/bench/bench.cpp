@@ -7,23 +7,15 @@
 #include <cstdlib>
 #include <cstring>
 #include <fstream>
-#include <memory>
 
 #include "tools/bench/memory.hpp"
 #include "tools/bench/report.hpp"
-#include "tools/bench/workload.hpp"
 #include "tools/common/launch.hpp"
 
 namespace openhcoll::bench {
 namespace {
 
 namespace fs = std::filesystem;
-
-using Problem = std::optional<std::string>;
-
-constexpr std::size_t page = 4 * kib;
-
-std::string in_mib(std::size_t bytes) { return std::to_string(divide_up(bytes, mib)) + " MiB"; }
 
 std::string cannot_write(const std::string& file, int error) {
   return "cannot write " + file + ": " + std::strerror(error);
@@ -45,9 +37,6 @@ Problem check_cells(const std::vector<Cell>& cells, const JobFacts& job) {
   for (const Cell& cell : cells) {
     if (cell.collective.form == OPENHCOLL_PERSISTENT && !job.has_persistent_collectives) {
       return job.mpi + " has no " + cell.collective.name();
-    }
-    if (!cell.fits_int(job.ranks)) {
-      return cell.description() + " has more elements than an int can count: use smaller --sizes";
     }
   }
   return std::nullopt;
@@ -80,7 +69,7 @@ class Benchmark {
     const bool has_file = facts_.rank == 0 && !options_.output.empty();
     if (anyone_has(check_cells(cells_, facts_)) ||
         anyone_has(has_file ? check_writable(options_.output) : Problem()) ||
-        anyone_has(allocate())) {
+        anyone_has(buffers_.allocate(cells_, facts_))) {
       return exit_bad_usage;
     }
     if (facts_.rank == 0 && !facts_.adapter) {
@@ -90,7 +79,8 @@ class Benchmark {
 
     show(report_.table_head());
     for (const Cell& cell : cells_) {
-      const Result& result = report_.results.emplace_back(measure(job_, cell, options_, memory_));
+      const Result& result =
+          report_.results.emplace_back(measure(job_, cell, options_, buffers_.memory()));
       if (!result.mistake.empty()) say(result.mistake);
       show(report_.table_row(report_.results.size() - 1));
     }
@@ -104,38 +94,13 @@ class Benchmark {
  private:
   void say(const std::string& message) { errors_ << "hcoll-bench: " + message + "\n"; }
 
-  /// Collective. The lowest rank that has a problem tells of it.
   bool anyone_has(const Problem& problem) {
-    const std::optional<int> rank = job_.first_rank_with(problem.has_value());
-    if (problem && rank == facts_.rank) say(*problem);
-    return rank.has_value();
+    return job_.anyone_has(problem, [this](const std::string& message) { say(message); });
   }
 
   void show(const std::string& piece_of_table) {
     const bool out_is_free = options_.format == Format::table || !options_.output.empty();
     if (facts_.rank == 0 && out_is_free) out_ << piece_of_table << std::flush;
-  }
-
-  Problem allocate() {
-    const auto need = [&](const Cell& cell) {
-      return Workload::bytes_per_call(cell, facts_.ranks);
-    };
-    const Cell& largest = *std::ranges::max_element(cells_, {}, need);
-    const std::size_t bytes = round_up(std::max(need(largest), batch_memory), page);
-    const std::string shortage = largest.description() + " needs " + in_mib(bytes) + " per rank";
-
-    if (const std::optional<std::size_t> available = available_memory()) {
-      // The other half is for the scratch buffers of the collectives themselves.
-      const std::size_t share = *available / 2 / facts_.ranks_on_my_machine;
-      if (bytes > share) {
-        return shortage + ", but rank " + std::to_string(facts_.rank) + "'s machine can spare " +
-               in_mib(share) + " for each: use smaller --sizes";
-      }
-    }
-    storage_.reset(static_cast<std::byte*>(std::aligned_alloc(page, bytes)));
-    if (!storage_) return shortage + ", which cannot be allocated: use smaller --sizes";
-    memory_ = {storage_.get(), bytes};
-    return std::nullopt;
   }
 
   Problem deliver_report() {
@@ -154,23 +119,17 @@ class Benchmark {
   const Options& options_;
   std::vector<Cell> cells_;
   Report report_;
-  std::unique_ptr<std::byte, void (*)(void*)> storage_{nullptr, std::free};
-  Bytes memory_;
+  Buffers buffers_;
   std::ostream& out_;
   std::ostream& errors_;
 };
 
 }  // namespace
 
-int reply(const CommandLine& command_line, std::ostream& out, std::ostream& errors) {
-  (command_line.exit_status == 0 ? out : errors) << command_line.reply << std::flush;
-  return command_line.exit_status;
-}
-
 int run_benchmark(Job& job, const CommandLine& command_line, std::ostream& out,
                   std::ostream& errors) {
   if (command_line.options) return Benchmark(job, *command_line.options, out, errors).run();
-  return job.facts().rank == 0 ? reply(command_line, out, errors) : command_line.exit_status;
+  return job.facts().rank == 0 ? command_line.print(out, errors) : command_line.exit_status;
 }
 
 }  // namespace openhcoll::bench

@@ -1,4 +1,4 @@
-// A whole run of the benchmark. Each function returns the process's exit status.
+// A whole run of the benchmark.
 #pragma once
 
 #include <iosfwd>
@@ -8,10 +8,7 @@
 
 namespace openhcoll::bench {
 
-/// Prints the reply of a command line that has nothing to run.
-int reply(const CommandLine& command_line, std::ostream& out, std::ostream& errors);
-
-/// Collective. Whatever there is to say, one rank says it.
+/// Collective. Whatever there is to say, one rank says it. Returns the exit status.
 int run_benchmark(Job& job, const CommandLine& command_line, std::ostream& out,
                   std::ostream& errors);
 

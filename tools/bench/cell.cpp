@@ -41,4 +41,9 @@ std::string Cell::description() const {
   return collective.name() + " of " + std::to_string(bytes) + (bytes == 1 ? " byte" : " bytes");
 }
 
+std::string Cell::operation() const {
+  return std::string(op_names[static_cast<std::size_t>(op)]) + " of " +
+         std::string(type_names[static_cast<std::size_t>(type)]);
+}
+
 }  // namespace openhcoll::bench

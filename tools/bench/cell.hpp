@@ -45,6 +45,8 @@ struct Cell {
   bool fits_int(int ranks) const;
   /// "allreduce of 8 bytes"
   std::string description() const;
+  /// "sum of double", for a reduction.
+  std::string operation() const;
   bool operator==(const Cell&) const = default;
 };
 

@@ -1,4 +1,4 @@
-// What the benchmark needs from MPI. Everything else is compiled once, for all MPIs.
+// What the benchmark and the tuner need from MPI. Everything else is compiled once, for all MPIs.
 #pragma once
 
 #include <cstdint>
@@ -7,12 +7,16 @@
 #include <span>
 #include <string>
 
+#include "base/bytes.hpp"
 #include "tools/bench/cell.hpp"
 
 namespace openhcoll::bench {
 
 /// Ours is MPI_X, which the preloaded runtime takes. The host's is the MPI library's own.
 enum class Side { ours, host };
+
+/// Why a run cannot go on.
+using Problem = std::optional<std::string>;
 
 struct CallArguments {
   std::byte* send;
@@ -40,6 +44,9 @@ class Job {
   virtual std::uint64_t handled_calls() const = 0;
   /// Collective, and always the host's: the largest value that any rank gives.
   virtual double largest(double value) = 0;
+  /// Likewise the host's. A broadcast is from rank 0.
+  virtual void broadcast(Bytes bytes) = 0;
+  virtual void allgather(ConstBytes mine, Bytes all) = 0;
 
   /// Sets up a batch of calls, with their persistent requests if the form has them.
   virtual void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) = 0;
@@ -55,6 +62,13 @@ class Job {
     const auto from_end = static_cast<int>(largest(condition ? facts().ranks - facts().rank : 0));
     if (from_end == 0) return std::nullopt;
     return facts().ranks - from_end;
+  }
+
+  /// Collective. The lowest rank that has a problem tells of it.
+  bool anyone_has(const Problem& problem, const std::function<void(const std::string&)>& say) {
+    const std::optional<int> rank = first_rank_with(problem.has_value());
+    if (problem && rank == facts().rank) say(*problem);
+    return rank.has_value();
   }
 };
 

@@ -79,11 +79,10 @@ class Measurement {
 
  private:
   bool lengthen_short_batch(const Round& round) {
-    const std::size_t each = Workload::bytes_per_call(result_.cell, job_.facts().ranks);
-    const auto most = static_cast<double>(std::min(batch_memory / each, most_calls_per_batch));
-    const double wanted = std::min(wanted_batch_us / std::max(round.ours_us, round.host_us), most);
+    const int wanted =
+        batch_length_for(result_.cell, job_.facts().ranks, std::max(round.ours_us, round.host_us));
     if (wanted < 2 * batch_) return false;
-    batch_ = static_cast<int>(wanted);
+    batch_ = wanted;
     return true;
   }
 
@@ -159,6 +158,12 @@ class Measurement {
 };
 
 }  // namespace
+
+int batch_length_for(const Cell& cell, int ranks, double call_us) {
+  const std::size_t that_fit = batch_memory / Workload::bytes_per_call(cell, ranks);
+  const auto most = static_cast<double>(std::min(that_fit, most_calls_per_batch));
+  return std::max(static_cast<int>(std::min(wanted_batch_us / call_us, most)), 1);
+}
 
 Summary summarise(std::span<const Round> rounds) {
   const auto each = [&](auto figure) {

@@ -49,6 +49,9 @@ struct Result {
   std::string mistake;  // on the lowest rank that saw one
 };
 
+/// How many calls of that length make a batch.
+int batch_length_for(const Cell& cell, int ranks, double call_us);
+
 Summary summarise(std::span<const Round> rounds);
 
 /// Collective. `memory` holds `batch_memory`, and one call's buffers.

@@ -5,7 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "base/bytes.hpp"
+#include "tools/bench/measure.hpp"
+#include "tools/bench/workload.hpp"
 
 namespace openhcoll::bench {
 namespace {
@@ -13,6 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 
 using Limits = std::vector<std::size_t>;
+
+constexpr std::size_t page = 4 * kib;
+
+std::string in_mib(std::size_t bytes) { return std::to_string(divide_up(bytes, mib)) + " MiB"; }
 
 void add_machine_limit(Limits& limits, const fs::path& root) {
   std::ifstream facts(root / "proc/meminfo");
@@ -48,6 +53,31 @@ std::optional<std::size_t> available_memory(const fs::path& root) {
   }
   if (limits.empty()) return std::nullopt;
   return std::ranges::min(limits);
+}
+
+Problem Buffers::allocate(std::span<const Cell> cells, const JobFacts& job) {
+  for (const Cell& cell : cells) {
+    if (!cell.fits_int(job.ranks)) {
+      return cell.description() + " has more elements than an int can count: use smaller --sizes";
+    }
+  }
+  const auto need = [&](const Cell& cell) { return Workload::bytes_per_call(cell, job.ranks); };
+  const Cell& largest = *std::ranges::max_element(cells, {}, need);
+  const std::size_t bytes = round_up(std::max(need(largest), batch_memory), page);
+  const std::string shortage = largest.description() + " needs " + in_mib(bytes) + " per rank";
+
+  if (const std::optional<std::size_t> available = available_memory()) {
+    // The other half is for the scratch buffers of the collectives themselves.
+    const std::size_t share = *available / 2 / job.ranks_on_my_machine;
+    if (bytes > share) {
+      return shortage + ", but rank " + std::to_string(job.rank) + "'s machine can spare " +
+             in_mib(share) + " for each: use smaller --sizes";
+    }
+  }
+  storage_.reset(static_cast<std::byte*>(std::aligned_alloc(page, bytes)));
+  if (!storage_) return shortage + ", which cannot be allocated: use smaller --sizes";
+  size_ = bytes;
+  return std::nullopt;
 }
 
 }  // namespace openhcoll::bench

@@ -1,15 +1,12 @@
 #include "tools/bench/options.hpp"
 
-#include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <span>
-#include <stdexcept>
 
 #include "base/bytes.hpp"
-#include "tools/common/launch.hpp"
 
 namespace openhcoll::bench {
 namespace {
@@ -18,13 +15,7 @@ constexpr std::array<std::size_t, 4> default_sizes{8, 512, 32 * kib, mib};
 /// With a block for each of many ranks, the larger default sizes would take too long.
 constexpr std::size_t largest_default_buffer = 32 * mib;
 constexpr std::size_t largest_size = 16 * kib * mib;
-constexpr std::array<std::string_view, 3> format_names{"table", "csv", "json"};
-
-/// A value that an option does not take.
-struct BadValue : std::runtime_error {
-  BadValue(std::string_view value, const std::string& expected)
-      : std::runtime_error("'" + std::string(value) + "' is not " + expected) {}
-};
+constexpr std::array<std::string_view, 4> format_names{"table", "csv", "json", "html"};
 
 /// The parts between separators, without spaces around them.
 std::vector<std::string> split(std::string_view text, std::string_view separators) {
@@ -157,17 +148,17 @@ std::vector<Collective> parse_collectives(const std::string& text, const std::ve
 
 Format format_suggested_by(const std::string& file) {
   if (tidied(file).ends_with(".json")) return Format::json;
+  if (tidied(file).ends_with(".html") || tidied(file).ends_with(".htm")) return Format::html;
   return tidied(file).ends_with(".csv") ? Format::csv : Format::table;
 }
 
-/// CLI11 reads the options in the order of their declarations, so later ones may use earlier ones.
-class Parser {
+/// Later options use what the earlier ones have read.
+class Parser : OptionParser {
  public:
-  Parser() {
-    app_.set_version_flag("--version", "hcoll-bench (OpenHcoll) " OPENHCOLL_VERSION);
-    app_.footer("Example: mpirun -n 8 hcoll-bench -c allreduce,ibcast -s 8:1M -o results.json");
-    app_.get_formatter()->column_width(26);
-
+  Parser()
+      : OptionParser("hcoll-bench",
+                     "Times OpenHcoll beside the MPI's own collectives, and checks every result.",
+                     "mpirun -n 8 hcoll-bench -c allreduce,ibcast -s 8:1M -o results.json") {
     add("--overlap", "NAME", "Also measure overlap, with the program asleep or busy",
         [this](auto& text) {
           options_.overlap = parse_name<Pastime>(text, pastime_names);
@@ -195,37 +186,13 @@ class Parser {
         [this](auto& text) { options_.format = parse_name<Format>(text, format_names); });
   }
 
-  CommandLine parse(std::vector<std::string> arguments) {
-    std::ranges::reverse(arguments);  // as CLI11 wants them
-    try {
-      app_.parse(arguments);
-    } catch (const CLI::CallForHelp&) {
-      return {.reply = app_.help()};
-    } catch (const CLI::CallForVersion&) {
-      return {.reply = app_.version() + "\n"};
-    } catch (const CLI::ParseError& error) {
-      return {.reply = "hcoll-bench: " + std::string(error.what()) + " (see --help)\n",
-              .exit_status = exit_bad_usage};
-    }
+  CommandLine command_line(std::vector<std::string> arguments) {
+    if (const std::optional<Reply> reply = parse(std::move(arguments))) return {*reply};
     if (options_.collectives.empty()) options_.collectives = parse_collectives("all", forms_);
-    return {.options = options_};
+    return {{}, options_};
   }
 
  private:
-  void add(const std::string& flags, const std::string& value_name, const std::string& help,
-           const std::function<void(const std::string&)>& read) {
-    const auto read_or_explain = [read, flags](const std::string& text) {
-      try {
-        read(text);
-      } catch (const BadValue& error) {
-        throw CLI::ValidationError(flags.substr(flags.find("--")), error.what());
-      }
-    };
-    CLI::Option* option = app_.add_option_function<std::string>(flags, read_or_explain, help);
-    option->type_name(value_name);
-    if (value_name == "LIST") option->join(',');  // giving it again adds to the list
-  }
-
   void read_op(const std::string& text) {
     options_.op = parse_name<Op>(text, op_names);
     const bool bitwise = options_.op >= Op::band;
@@ -240,8 +207,6 @@ class Parser {
     options_.format = format_suggested_by(text);
   }
 
-  CLI::App app_{"Times OpenHcoll beside the MPI's own collectives, and checks every result.",
-                "hcoll-bench"};
   std::vector<Form> forms_{OPENHCOLL_BLOCKING};
   Options options_;
 };
@@ -264,7 +229,7 @@ std::vector<Cell> Options::cells(int ranks) const {
 }
 
 CommandLine parse_command_line(std::vector<std::string> arguments) {
-  return Parser().parse(std::move(arguments));
+  return Parser().command_line(std::move(arguments));
 }
 
 }  // namespace openhcoll::bench

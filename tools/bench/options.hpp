@@ -6,10 +6,11 @@
 #include <vector>
 
 #include "tools/bench/cell.hpp"
+#include "tools/common/option_parser.hpp"
 
 namespace openhcoll::bench {
 
-enum class Format { table, csv, json };
+enum class Format { table, csv, json, html };
 
 /// What the program does between a start and its wait, when overlap is measured.
 enum class Pastime { asleep, busy };
@@ -30,12 +31,7 @@ struct Options {
   std::vector<Cell> cells(int ranks) const;
 };
 
-/// Options to run with, or else a reply: the help, the version, or what is wrong.
-struct CommandLine {
-  std::optional<Options> options;
-  std::string reply;
-  int exit_status = 0;
-};
+using CommandLine = CommandLineOf<Options>;
 
 /// `arguments` leaves out the program's name.
 CommandLine parse_command_line(std::vector<std::string> arguments);

@@ -25,10 +25,10 @@ std::string_view name_of(Pastime pastime) {
   return pastime_names[static_cast<std::size_t>(pastime)];
 }
 
-std::string fixed(double value, int decimals) {
-  std::ostringstream text;
-  text << std::fixed << std::setprecision(decimals) << value;
-  return text.str();
+std::string as_comments(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines) text += "# " + line + '\n';
+  return text;
 }
 
 std::string columns(const std::string& size, const std::string& ours, const std::string& host,
@@ -46,20 +46,8 @@ std::string overlap_columns(const Result& result, const std::string& ours,
   return text.str();
 }
 
-std::string percent(double share) { return fixed(100 * share, 0) + "%"; }
-
 std::ptrdiff_t count_with(Outcome outcome, const std::vector<Result>& results) {
   return std::ranges::count(results, outcome, &Result::outcome);
-}
-
-std::optional<double> geometric_mean(const std::vector<Result>& results) {
-  const std::ptrdiff_t handled = count_with(Outcome::handled, results);
-  if (handled == 0) return std::nullopt;
-  double logarithms = 0;
-  for (const Result& result : results) {
-    if (result.outcome == Outcome::handled) logarithms += std::log(result.summary.speedup);
-  }
-  return std::exp(logarithms / static_cast<double>(handled));
 }
 
 Json rounded_if(bool meaningful, double value) {
@@ -89,7 +77,7 @@ Json fields_of(const Result& result) {
 }
 
 std::string as_json(const Report& report) {
-  const std::optional<double> mean = geometric_mean(report.results);
+  const std::optional<double> mean = mean_speedup(report.results);
   Json json;
   json["format_version"] = json_version;
   json["openhcoll"] = OPENHCOLL_VERSION;
@@ -117,7 +105,8 @@ std::string as_csv(const Report& report) {
   for (const Result& result : report.results) {
     for (const Json& value : fields_of(result)) {
       if (value.is_string()) text += value.get<std::string>();
-      if (value.is_number()) text += value.is_number_float() ? fixed(value, 4) : value.dump();
+      if (value.is_number())
+        text += value.is_number_float() ? format_decimal(value, 4) : value.dump();
       text += ',';
     }
     text.back() = '\n';
@@ -127,29 +116,69 @@ std::string as_csv(const Report& report) {
 
 }  // namespace
 
+std::optional<double> mean_speedup(const std::vector<Result>& results) {
+  const std::ptrdiff_t handled = count_with(Outcome::handled, results);
+  if (handled == 0) return std::nullopt;
+  double logarithms = 0;
+  for (const Result& result : results) {
+    if (result.outcome == Outcome::handled) logarithms += std::log(result.summary.speedup);
+  }
+  return std::exp(logarithms / static_cast<double>(handled));
+}
+
+std::string percent(double share) { return format_decimal(100 * share, 0) + "%"; }
+
 std::string Report::as(Format format) const {
   if (format == Format::json) return as_json(*this);
   if (format == Format::csv) return as_csv(*this);
+  if (format == Format::html) return as_page();
   std::string table = table_head();
   for (std::size_t index = 0; index < results.size(); ++index) table += table_row(index);
   return table + table_foot();
 }
 
-std::string Report::table_head() const {
-  std::string text = "# OpenHcoll " OPENHCOLL_VERSION " beside " + job.mpi + ": " +
-                     counted(job.ranks, "rank") + " on " + counted(job.machines, "machine") + "\n";
-  if (!variables.empty()) {
-    text += "#";
-    for (const auto& [name, value] : variables) text.append(" ").append(name + "=").append(value);
-    text += "\n";
-  }
+std::string Report::title() const {
+  return "OpenHcoll " OPENHCOLL_VERSION " beside " + job.mpi + ": " + counted(job.ranks, "rank") +
+         " on " + counted(job.machines, "machine");
+}
+
+std::vector<std::string> Report::circumstances() const {
+  std::vector<std::string> settings;
+  for (const auto& [name, value] : variables) settings.push_back((name + '=').append(value));
+  std::vector<std::string> lines;
+  if (!settings.empty()) lines.push_back(joined(settings, " "));
   if (options.overlap) {
-    text.append("# Overlap is measured with the program ").append(name_of(*options.overlap)) +=
-        ".\n";
+    lines.push_back("Overlap is measured with the program " +
+                    std::string(name_of(*options.overlap)) + '.');
   }
-  if (!job.adapter) text += "# OpenHcoll is off, so only the host has times.\n";
-  if (job.ranks_share_cores) text += "# Ranks share cores, so the times include waits for one.\n";
-  return text;
+  if (!job.adapter) lines.emplace_back("OpenHcoll is off, so only the host has times.");
+  if (job.ranks_share_cores)
+    lines.emplace_back("Ranks share cores, so the times include waits for one.");
+  return lines;
+}
+
+std::vector<std::string> Report::caveats() const {
+  std::vector<std::string> lines;
+  if (const std::ptrdiff_t left = count_with(Outcome::left_to_host, results); left != 0) {
+    lines.push_back(counted(left, "cell") + " left to the host" +
+                    (job.adapter ? "; HCOLL_STATS=1 shows why" : ""));
+  }
+  const auto cut_short = [&](const Result& result) {
+    return result.outcome != Outcome::wrong &&
+           result.rounds < std::min(enough_rounds, options.rounds);
+  };
+  if (const std::ptrdiff_t rough = std::ranges::count_if(results, cut_short); rough != 0) {
+    lines.push_back(counted(rough, "cell") + " had under " + counted(enough_rounds, "round") +
+                    "; a longer --time gives steadier figures");
+  }
+  const std::ptrdiff_t wrong = count_with(Outcome::wrong, results);
+  lines.push_back(wrong == 0 ? "Every result was right"
+                             : "WRONG RESULTS in " + counted(wrong, "cell"));
+  return lines;
+}
+
+std::string Report::table_head() const {
+  return as_comments({title()}) + as_comments(circumstances());
 }
 
 std::string Report::table_row(std::size_t index) const {
@@ -158,9 +187,7 @@ std::string Report::table_row(std::size_t index) const {
   std::string text;
   if (index == 0 || results[index - 1].cell.collective != cell.collective) {
     text = "\n# " + cell.collective.name();
-    if (reduces(cell.collective.family())) {
-      text.append(", ").append(name_of(cell.op)).append(" of ").append(name_of(cell.type));
-    }
+    if (reduces(cell.collective.family())) text += ", " + cell.operation();
     text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up",
                            overlap_columns(result, "Our overlap", "Host overlap"));
   }
@@ -169,36 +196,23 @@ std::string Report::table_row(std::size_t index) const {
   const Summary& summary = result.summary;
   if (result.outcome == Outcome::wrong) return text + columns(size, "-", "-", "WRONG RESULT");
   if (result.outcome == Outcome::left_to_host) {
-    return text + columns(size, "-", fixed(summary.host_us, 2), "left to the host",
+    return text + columns(size, "-", format_decimal(summary.host_us, 2), "left to the host",
                           overlap_columns(result, "-", percent(summary.host_overlap)));
   }
-  return text + columns(size, fixed(summary.ours_us, 2), fixed(summary.host_us, 2),
-                        fixed(summary.speedup, 2) + "x",
-                        overlap_columns(result, percent(summary.ours_overlap),
-                                        percent(summary.host_overlap)));
+  return text +
+         columns(
+             size, format_decimal(summary.ours_us, 2), format_decimal(summary.host_us, 2),
+             format_decimal(summary.speedup, 2) + "x",
+             overlap_columns(result, percent(summary.ours_overlap), percent(summary.host_overlap)));
 }
 
 std::string Report::table_foot() const {
   std::string text = "\n";
-  if (const std::optional<double> mean = geometric_mean(results)) {
-    text += "# Geometric mean of the speed-ups: " + fixed(*mean, 2) + "x over " +
+  if (const std::optional<double> mean = mean_speedup(results)) {
+    text += "# Geometric mean of the speed-ups: " + format_decimal(*mean, 2) + "x over " +
             counted(count_with(Outcome::handled, results), "cell") + "\n";
   }
-  if (const std::ptrdiff_t left = count_with(Outcome::left_to_host, results); left != 0) {
-    text += "# " + counted(left, "cell") + " left to the host" +
-            (job.adapter ? "; HCOLL_STATS=1 shows why\n" : "\n");
-  }
-  const auto cut_short = [&](const Result& result) {
-    return result.outcome != Outcome::wrong &&
-           result.rounds < std::min(enough_rounds, options.rounds);
-  };
-  if (const std::ptrdiff_t rough = std::ranges::count_if(results, cut_short); rough != 0) {
-    text += "# " + counted(rough, "cell") + " had under " + counted(enough_rounds, "round") +
-            "; a longer --time gives steadier figures\n";
-  }
-  const std::ptrdiff_t wrong = count_with(Outcome::wrong, results);
-  return text + (wrong == 0 ? "# Every result was right\n"
-                            : "# WRONG RESULTS in " + counted(wrong, "cell") + "\n");
+  return text + as_comments(caveats());
 }
 
 }  // namespace openhcoll::bench

@@ -1,4 +1,4 @@
-// The results as a table, CSV or JSON. docs/tools.md describes the fields.
+// The results as a table, CSV, JSON or HTML. docs/tools.md describes the fields.
 #pragma once
 
 #include <map>
@@ -16,11 +16,21 @@ struct Report {
   std::vector<Result> results;
 
   std::string as(Format format) const;
+  std::string as_page() const;
+
+  // Lines that the table and the page share.
+  std::string title() const;
+  std::vector<std::string> circumstances() const;
+  std::vector<std::string> caveats() const;
 
   // The table in pieces, for showing it while it grows.
   std::string table_head() const;
   std::string table_row(std::size_t index) const;
   std::string table_foot() const;
 };
+
+/// The geometric mean over the handled cells, if there are any.
+std::optional<double> mean_speedup(const std::vector<Result>& results);
+std::string percent(double share);
 
 }  // namespace openhcoll::bench

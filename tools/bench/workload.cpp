@@ -7,9 +7,7 @@
 namespace openhcoll::bench {
 namespace {
 
-/// A long block repeats its first elements, so that filling and checking run at the speed of
-/// memory. The period is prime, so a segment that lands in the wrong place still shows.
-constexpr std::size_t period_elements = 1021;
+constexpr std::size_t least_elements_per_copy = 1000;
 /// A float holds every integer up to here.
 constexpr std::uint64_t largest_exact = 1 << 24;
 /// With more factors than this, a product would overflow and band and bor would become constant.
@@ -75,12 +73,15 @@ std::size_t Workload::bytes_per_call(const Cell& cell, int ranks) {
          buffer_bytes(cell, cell.blocks_received(ranks));
 }
 
-Workload::Workload(const Cell& cell, int rank, int ranks, Bytes memory)
+Workload::Workload(const Cell& cell, int rank, int ranks, Bytes memory, Variety variety)
     : cell_(cell),
       rank_(rank),
       ranks_(ranks),
       memory_(memory),
-      period_(std::min(cell.count(), period_elements) * size_of(cell.type)) {}
+      fills_(variety.seed),
+      period_bytes_(std::min(cell.count(), variety.period_elements) * size_of(cell.type)),
+      period_(std::min(cell.count(), round_up(least_elements_per_copy, variety.period_elements)) *
+              size_of(cell.type)) {}
 
 std::span<const CallArguments> Workload::arrange(int count, int first_root) {
   calls_.clear();
@@ -158,13 +159,16 @@ std::int64_t Workload::input(std::uint64_t element_key, int rank) const {
 ConstBytes Workload::period_of(std::size_t call, const Origin& origin) {
   const std::uint64_t block_key = mix(mix(fills_, call), origin.block);
   const std::size_t element_bytes = size_of(cell_.type);
-  for (std::size_t offset = 0; offset < period_.size(); offset += element_bytes) {
+  for (std::size_t offset = 0; offset < period_bytes_; offset += element_bytes) {
     const std::uint64_t element_key = mix(block_key, offset);
     std::int64_t value = input(element_key, origin.first);
     for (int rank = origin.first + 1; rank < origin.end; ++rank) {
       value = apply(cell_.op, value, input(element_key, rank));
     }
     store(cell_.type, value, &period_[offset]);
+  }
+  for (std::size_t done = period_bytes_; done < period_.size(); done *= 2) {
+    std::memcpy(&period_[done], period_.data(), std::min(done, period_.size() - done));
   }
   return period_;
 }

@@ -12,6 +12,13 @@
 
 namespace openhcoll::bench {
 
+struct Variety {
+  /// A long block repeats its first elements, so that filling and checking run at the speed of
+  /// memory. The period is prime, so a segment that lands in the wrong place still shows.
+  std::size_t period_elements = 1021;
+  std::uint64_t seed = 0;
+};
+
 /// Every value is a function of the call, its sender and its place, so a rank works out what it
 /// should receive without asking anyone. Sums and products are exact in any order.
 class Workload {
@@ -20,7 +27,7 @@ class Workload {
   static std::size_t bytes_per_call(const Cell& cell, int ranks);
 
   /// `memory` is aligned to a cache line, and holds at least one call's buffers.
-  Workload(const Cell& cell, int rank, int ranks, Bytes memory);
+  Workload(const Cell& cell, int rank, int ranks, Bytes memory, Variety variety = {});
 
   /// Gives each of `count` calls its own buffers. Roots go round the ranks from `first_root`.
   std::span<const CallArguments> arrange(int count, int first_root);
@@ -48,8 +55,9 @@ class Workload {
   int ranks_;
   Bytes memory_;
   std::vector<CallArguments> calls_;
-  std::uint64_t fills_ = 0;
-  std::vector<std::byte> period_;
+  std::uint64_t fills_;
+  std::size_t period_bytes_;
+  std::vector<std::byte> period_;  // repeated, if it is too short to be copied quickly
 };
 
 }  // namespace openhcoll::bench

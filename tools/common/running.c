@@ -9,6 +9,7 @@ static struct {
   __typeof__(&openhcoll_host_name) host_name;
   __typeof__(&openhcoll_describe_job) describe_job;
   __typeof__(&openhcoll_handled_calls) handled_calls;
+  __typeof__(&openhcoll_replace_rules) replace_rules;
 } core;
 
 static openhcoll_runtime* runtime(void) {
@@ -18,6 +19,7 @@ static openhcoll_runtime* runtime(void) {
     core.host_name = dlsym(library, "openhcoll_host_name");
     core.describe_job = dlsym(library, "openhcoll_describe_job");
     core.handled_calls = dlsym(library, "openhcoll_handled_calls");
+    core.replace_rules = dlsym(library, "openhcoll_replace_rules");
     core.running = dlsym(library, "openhcoll_running");
   }
   return core.running();
@@ -36,6 +38,11 @@ const char* running_hierarchy(void) {
 uint64_t running_handled_calls(void) {
   openhcoll_runtime* found = runtime();
   return found != NULL ? core.handled_calls(found) : 0;
+}
+
+int running_replace_rules(const char* tuning_text) {
+  openhcoll_runtime* found = runtime();
+  return found != NULL && core.replace_rules(found, tuning_text) == OPENHCOLL_OK;
 }
 
 void* function_of_host(const char* name) {

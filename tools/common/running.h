@@ -13,6 +13,7 @@ extern "C" {
 const char* running_adapter(void);
 const char* running_hierarchy(void);
 uint64_t running_handled_calls(void);
+int running_replace_rules(const char* tuning_text);
 
 /* The MPI library's own function, or null. The shim takes calls by their PMPI_ names too. */
 void* function_of_host(const char* name);

@@ -1,14 +1,14 @@
-// The part of hcoll-bench that is built once for each MPI.
+// The part of hcoll-bench and hcoll-tune that is built once for each MPI.
+#include "tools/bench/mpi_job.hpp"
+
 #include <mpi.h>
 #include <sched.h>
 
 #include <array>
 #include <cstring>
-#include <iostream>
 #include <type_traits>
 #include <vector>
 
-#include "tools/bench/bench.hpp"
 #include "tools/common/launch.hpp"
 #include "tools/common/running.h"
 
@@ -101,12 +101,21 @@ class MpiJob final : public Job {
     MPI_Request request = MPI_REQUEST_NULL;
     OF_HOST(PMPI_Iallreduce)(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD,
                              &request);
-    // Some MPIs spin as they wait, which would take the core from a rank that is being timed.
-    for (int done = 0; done == 0;) {
-      PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
-      if (done == 0 && facts_.ranks_share_cores) sched_yield();
-    }
+    wait_for_host(request);
     return value;
+  }
+
+  void broadcast(Bytes bytes) override {
+    MPI_Request request = MPI_REQUEST_NULL;
+    OF_HOST(PMPI_Ibcast)(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, MPI_COMM_WORLD,
+                         &request);
+    wait_for_host(request);
+  }
+
+  void allgather(ConstBytes mine, Bytes all) override {
+    const auto each = static_cast<int>(mine.size());
+    OF_HOST(PMPI_Allgather)(mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE,
+                            MPI_COMM_WORLD);
   }
 
   void prepare(const Cell& cell, Side side, std::span<const CallArguments> calls) override {
@@ -143,6 +152,19 @@ class MpiJob final : public Job {
   template <typename Function>
   Function pick(Function ours, Function host) const {
     return side_ == Side::ours ? ours : host;
+  }
+
+  void wait_for_host(MPI_Request& request) const {
+    // Some MPIs spin as they wait, which would take the core from a rank that is being timed.
+    int spins_left = facts_.ranks_share_cores ? 0 : 1000;
+    for (int done = 0; done == 0;) {
+      PMPI_Test(&request, &done, MPI_STATUS_IGNORE);
+      if (spins_left > 0) {
+        --spins_left;
+      } else if (done == 0) {
+        sched_yield();
+      }
+    }
   }
 
   void wait(MPI_Request& request) const {
@@ -223,25 +245,19 @@ class MpiJob final : public Job {
   std::vector<MPI_Request> persistent_;
 };
 
-int run_program(int argc, char** argv) {
-  const CommandLine command_line = parse_command_line({argv + 1, argv + argc});
-  const std::optional<int> rank = launcher_rank();
-  if (!command_line.options && !rank) return reply(command_line, std::cout, std::cerr);
+}  // namespace
 
-  // Even a bad command line goes through MPI, or the launcher might end the job at the first
-  // rank's exit, before rank 0 has said why.
+int run_in_job(std::string_view command, int argc, char** argv,
+               const std::function<int(Job&)>& program) {
   MPI_Init(&argc, &argv);
   MpiJob job;
-  if (job.facts().ranks == 1 && rank.value_or(0) != 0) {
-    fail("hcoll-bench", job.facts().mpi + " does not work with this launcher: every rank is alone",
+  if (job.facts().ranks == 1 && launcher_rank().value_or(0) != 0) {
+    fail(command, job.facts().mpi + " does not work with this launcher: every rank is alone",
          exit_bad_usage);
   }
-  const int status = run_benchmark(job, command_line, std::cout, std::cerr);
+  const int status = program(job);
   MPI_Finalize();
   return status;
 }
 
-}  // namespace
 }  // namespace openhcoll::bench
-
-int main(int argc, char** argv) { return openhcoll::bench::run_program(argc, argv); }
