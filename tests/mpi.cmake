@@ -9,6 +9,7 @@
 #                                costly that only `ctest -C large` should run it
 #   TIMEOUT <seconds>            120 by default
 #   BARE                         launch the command itself, not hcoll-run
+#   SCRIPT                       the command launches its own jobs, and gets the launcher as its last arguments
 #   FAILS                        the job must exit with an error, in time
 #   STATISTICS <check>...        sets HCOLL_STATS and checks the file. A check is "PATH == VALUE",
 #                                "PATH > NUMBER" or "PATH absent", where the path joins keys with
@@ -22,7 +23,7 @@
 # Values may hold generator expressions, but no semicolon or unpaired square bracket.
 function(openhcoll_add_mpi_run name)
   set(lists COMMAND ENVIRONMENT STATISTICS OUTPUT OUTPUT_ONCE NO_OUTPUT)
-  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;FAILS" "FAMILY;ADAPTER;RANKS;TIMEOUT;REPEATS;AS_BARE" "LABELS;${lists}")
+  cmake_parse_arguments(PARSE_ARGV 1 run "BARE;SCRIPT;FAILS" "FAMILY;ADAPTER;RANKS;TIMEOUT;REPEATS;AS_BARE" "LABELS;${lists}")
   if(run_UNPARSED_ARGUMENTS OR NOT run_FAMILY IN_LIST OPENHCOLL_MPIS OR NOT run_RANKS OR NOT run_COMMAND)
     message(FATAL_ERROR "MPI run ${name}: needs FAMILY, RANKS and COMMAND, and no unknown argument")
   endif()
@@ -49,7 +50,7 @@ function(openhcoll_add_mpi_run name)
     list(APPEND launcher -hosts 127.0.0.1)
   endif()
   set(run_BARE_COMMAND ${launcher} ${run_COMMAND})
-  if(NOT run_BARE)
+  if(NOT run_BARE AND NOT run_SCRIPT)
     list(APPEND launcher ${PROJECT_BINARY_DIR}/bin/hcoll-run)
   endif()
   if(OPENHCOLL_SANITIZE)
@@ -59,7 +60,11 @@ function(openhcoll_add_mpi_run name)
                             UBSAN_OPTIONS=print_stacktrace=1)
     math(EXPR run_TIMEOUT "${run_TIMEOUT} * 3")
   endif()
-  list(PREPEND run_COMMAND ${launcher})
+  if(run_SCRIPT)
+    list(APPEND run_COMMAND ${launcher})
+  else()
+    list(PREPEND run_COMMAND ${launcher})
+  endif()
   list(PREPEND run_ENVIRONMENT ${environment})
 
   set(test mpi.${run_FAMILY}.${name})

@@ -1,6 +1,7 @@
 add_subdirectory(common)
 add_subdirectory(run)
 add_subdirectory(bench)
+add_subdirectory(tune)
 add_subdirectory(tree)
 add_subdirectory(info)
 add_subdirectory(sim)

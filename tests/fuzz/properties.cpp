@@ -3,10 +3,13 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "algos/registry.hpp"
 #include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
 #include "runtime/selection/selector.hpp"
 #include "runtime/selection/tuning_file.hpp"
 #include "runtime/settings/options.hpp"
+#include "tools/tune/merge.hpp"
 
 namespace openhcoll::testing {
 namespace {
@@ -65,6 +68,36 @@ void check_rules(const Rules& rules) {
   }
 }
 
+/// Only a line that the tuner has signed, or the table under one, may go.
+bool keeps_persons_text(std::string_view before, std::string_view after) {
+  if (before.find("x by hcoll-tune") != std::string_view::npos) return true;
+  for (const char c : after) {
+    if (before.starts_with(c)) before.remove_prefix(1);
+  }
+  return before.empty();
+}
+
+void check_merge(const std::string& text, bool is_valid, const std::string& machine_type) {
+  const tune::Site site{{4, 4, 1, 1}, {}, machine_type};
+  const Algorithm* ring = find_algorithm(Family::allreduce, "ring");
+  const tune::Entry entry{OPENHCOLL_ALLREDUCE, {0, kib}, {.flat = {ring, ring->defaults}}};
+  std::string once;
+  try {
+    once = tune::merged(text, "site.toml", site, {&entry, 1});
+  } catch (const Mistake&) {
+    return;
+  }
+  insist(is_valid, "the tuner leaves alone what the runtime cannot read");
+  insist(keeps_persons_text(text, once), "a merge loses nothing of a person's");
+  const Rules rules = TuningFile::parse(once, "merged").rules_for(machine_type);
+  insist(site.plan(rules, entry.kind, kib) == entry.plan, "a merged entry takes effect");
+  if (once.size() > TuningFile::most_bytes / 2) return;
+  insist(TuningFile::parse(tune::merged(once, "merged", site, {&entry, 1}), "again")
+                 .rules_for(machine_type)
+                 .size() == rules.size(),
+         "an entry replaces its like");
+}
+
 }  // namespace
 
 bool check_parsers_on(std::string_view input) {
@@ -84,6 +117,10 @@ bool check_parsers_on(std::string_view input) {
     insist(settings.rules.empty(), "what is ignored leaves no rule behind");
   }
   if (!settings.rules.empty()) check_rules(settings.rules);
+  if (!trimmed(source.tuning_file_text).empty()) {
+    for (const char* type : {"some machine", ""})
+      check_merge(source.tuning_file_text, warnings.empty(), type);
+  }
   return warnings.empty();
 }
 

@@ -79,3 +79,5 @@ if(TARGET hcoll-sim)
   add_test(NAME tools.sim COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sim_test.sh $<TARGET_FILE:hcoll-sim>)
   set_tests_properties(tools.sim PROPERTIES LABELS tools TIMEOUT 300)
 endif()
+
+add_subdirectory(tune)

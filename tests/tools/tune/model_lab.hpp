@@ -1,0 +1,73 @@
+// A made-up machine with a made-up clock, so that no test of the tuner's decisions is timed.
+#pragma once
+
+#include <cmath>
+#include <functional>
+#include <map>
+#include <random>
+
+#include "runtime/selection/tuning_file.hpp"
+#include "tests/runtime/settings_support.hpp"
+#include "tools/tune/lab.hpp"
+#include "tools/tune/site.hpp"
+
+namespace openhcoll::tune {
+
+inline Site site_of(int nodes, int per_node) {
+  return {testing::grid(nodes, per_node), {}, "Model / tcp"};
+}
+
+inline Rules generic_rules(const std::string& entries) {
+  return TuningFile::parse("version = 1\ngeneric.rules = [" + entries + "]", "test").generic;
+}
+
+/// The true microseconds of a call.
+using Model = std::function<double(const Plan&, std::size_t bytes)>;
+
+class ModelLab final : public Lab {
+ public:
+  ModelLab(Site site, Model model, unsigned seed = 1)
+      : site_(std::move(site)), model_(std::move(model)), random_(seed) {}
+
+  double noise = 0.02;   // the deviation of a turn's logarithm
+  double stalls = 0.02;  // the share of turns that take five times as long
+  double longest_turn = 0;
+
+  /// It goes by the text of the rules, as the runtime does.
+  double time(const Setup& setup, const Turn& turn) override {
+    const auto [known, is_new] = plans_.try_emplace({turn.cell.collective.kind, setup.rules});
+    if (is_new) {
+      known->second = site_.plans(TuningFile::parse(setup.rules, "").generic, known->first.first);
+    }
+    const Plan& plan =
+        std::ranges::lower_bound(known->second, turn.cell.bytes, {}, &PlanRange::most_bytes)->plan;
+    EXPECT_EQ(describe(plan), describe(setup.plan));
+
+    const double drift = 2 + std::sin(clock_);
+    const double stall = std::bernoulli_distribution(stalls)(random_) ? 5 : 1;
+    const double seconds = 1e-6 * model_(plan, turn.cell.bytes) * drift * stall *
+                           std::lognormal_distribution(0.0, noise)(random_);
+    const double whole_turn = seconds * turn.calls + 1e-4;
+    longest_turn = std::max(longest_turn, whole_turn);
+    clock_ += whole_turn;
+    return seconds;
+  }
+
+  double now() override { return clock_; }
+
+ private:
+  Site site_;
+  Model model_;
+  std::mt19937 random_;
+  std::map<std::pair<Kind, std::string>, std::vector<PlanRange>> plans_;
+  double clock_ = 0;
+};
+
+/// Every plan takes 10 us, but for the flat algorithm `name`.
+inline Model all_alike_but(const std::string& name, const std::function<double(std::size_t)>& us) {
+  return [=](const Plan& plan, std::size_t bytes) {
+    return testing::names_in(plan) == name ? us(bytes) : 10;
+  };
+}
+
+}  // namespace openhcoll::tune

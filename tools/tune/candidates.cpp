@@ -1,0 +1,120 @@
+#include "tools/tune/candidates.hpp"
+
+#include <bit>
+
+#include "algos/registry.hpp"
+#include "runtime/selection/parameters.hpp"
+
+namespace openhcoll::tune {
+namespace {
+
+using Plans = std::vector<Plan>;
+
+/// Shorter segments are all overhead, and longer ones would cost too much scratch memory.
+constexpr Range sensible_segments{kib, 16 * mib};
+
+/// A few values around `now`. Those from `enough` up all act alike.
+std::vector<std::size_t> values_near(std::size_t now, Range allowed, std::size_t enough) {
+  const std::size_t acting = std::min(now, enough);
+  std::vector<std::size_t> values;
+  for (const std::size_t factor : {2, 4}) {
+    const std::size_t lower = std::bit_ceil(acting) / factor;
+    if (allowed.contains(lower)) values.push_back(lower);
+    if (now * factor / 2 < enough && allowed.contains(now * factor)) values.push_back(now * factor);
+  }
+  return values;
+}
+
+/// For an algorithm that moves `bytes` among `ranks`.
+std::vector<Choice> with_other_parameters(const Choice& choice, std::size_t bytes, int ranks) {
+  std::vector<Choice> choices;
+  for (const Parameter& parameter : all_parameters) {
+    const std::size_t now = parameter.get(choice.parameters);
+    if (now == 0) continue;
+    for (const std::size_t value : parameter.name == "segment"
+                                       ? values_near(now, sensible_segments, bytes)
+                                       : values_near(now, parameter.allowed, ranks)) {
+      parameter.set(choices.emplace_back(choice).parameters, value);
+    }
+  }
+  return choices;
+}
+
+void add_other_steps(Plans& plans, const Plan& plan, Kind kind) {
+  for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
+    const Step& step = plan.composition->steps[i];
+    std::vector families{family_of(step.kind)};
+    if (step.or_own_family) families.push_back(family_of(kind));
+    for (const Family family : families) {
+      for (const Algorithm& other : algorithms_of(family)) {
+        if (&other == plan.steps[i].algorithm) continue;
+        plans.emplace_back(plan).steps[i] = {&other, other.defaults};
+      }
+    }
+  }
+}
+
+/// The most that one rank sends or receives.
+std::size_t bytes_moved(Kind kind, std::size_t bytes, int ranks) {
+  switch (family_of(kind)) {
+    case Family::gather:
+    case Family::scatter:
+    case Family::allgather:
+    case Family::alltoall:
+    case Family::reduce_scatter: return bytes * ranks;
+    default: return bytes;
+  }
+}
+
+}  // namespace
+
+Plans first_candidates(Kind kind, std::size_t bytes, const Site& site) {
+  Plans plans{site.plan({}, kind, bytes)};
+  for (const Algorithm& algorithm : algorithms_of(family_of(kind))) {
+    plans.push_back({.flat = {&algorithm, algorithm.defaults}});
+  }
+  const Plan in_two_levels = site.plan({{.kind = kind, .pick = {.two_level = true}}}, kind, bytes);
+  if (in_two_levels.composition != nullptr) {
+    plans.push_back(in_two_levels);
+    add_other_steps(plans, in_two_levels, kind);
+  }
+  return plans;
+}
+
+Plans variations_of(const Plan& plan, Kind kind, std::size_t bytes, const Site& site) {
+  const Shape& shape = site.shape;
+  const std::size_t moved = bytes_moved(kind, bytes, shape.ranks);
+  Plans plans;
+  if (plan.composition == nullptr) {
+    for (const Choice& choice : with_other_parameters(plan.flat, moved, shape.ranks)) {
+      plans.push_back({.flat = choice});
+    }
+    return plans;
+  }
+
+  for (const std::size_t segment : values_near(plan.segment, sensible_segments, moved)) {
+    plans.emplace_back(plan).segment = segment;
+  }
+  for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
+    const bool is_inside = plan.composition->steps[i].level == Level::intra;
+    for (const Choice& choice :
+         with_other_parameters(plan.steps[i], std::min(moved, plan.segment),
+                               is_inside ? shape.most_per_node : shape.nodes)) {
+      plans.emplace_back(plan).steps[i] = choice;
+    }
+  }
+  add_other_steps(plans, plan, kind);
+  return plans;
+}
+
+Plan with_defaults(Plan plan) {
+  const auto reset = [](Choice& choice) {
+    if (choice.algorithm != nullptr) choice.parameters = choice.algorithm->defaults;
+  };
+  reset(plan.flat);
+  std::ranges::for_each(plan.steps, reset);
+  if (plan.composition != nullptr) plan.segment = plan.composition->default_segment;
+  return plan;
+}
+
+}  // namespace openhcoll::tune

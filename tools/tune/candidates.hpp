@@ -1,0 +1,21 @@
+// The plans that are worth a try. Some may be ones that no rule can ask for, or that cannot serve.
+#pragma once
+
+#include <vector>
+
+#include "tools/tune/site.hpp"
+
+namespace openhcoll::tune {
+
+/// The built-in plan first, then every algorithm with its default parameters: flat, and in each
+/// step of the two-level form.
+std::vector<Plan> first_candidates(Kind kind, std::size_t bytes, const Site& site);
+
+/// Those that differ from `plan` in one step's algorithm, or in a parameter that matters for calls
+/// of up to `bytes`.
+std::vector<Plan> variations_of(const Plan& plan, Kind kind, std::size_t bytes, const Site& site);
+
+/// The same algorithms, with their default parameters.
+Plan with_defaults(Plan plan);
+
+}  // namespace openhcoll::tune

@@ -1,0 +1,43 @@
+// All that the search knows of the job and of time. Tests put a model in its place.
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+#include "algos/plan.hpp"
+#include "tools/bench/cell.hpp"
+
+namespace openhcoll::tune {
+
+/// A plan, and the text of a tuning file that brings it about.
+struct Setup {
+  Plan plan;
+  std::string rules;
+};
+
+/// One short batch of calls.
+struct Turn {
+  bench::Cell cell;
+  int calls = 1;
+  int first_root = 0;
+};
+
+/// The runtime does not take the collective, so no rule has a say in it.
+struct LeftToHost : std::exception {};
+
+/// Its text is the plan.
+struct WrongResult : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class Lab {
+ public:
+  virtual ~Lab() = default;
+
+  /// Seconds per call on the slowest rank. Throws LeftToHost or WrongResult.
+  virtual double time(const Setup& setup, const Turn& turn) = 0;
+  /// Seconds since the tuning began.
+  virtual double now() = 0;
+};
+
+}  // namespace openhcoll::tune

@@ -1,0 +1,134 @@
+// hcoll-tune, behind its launcher: finds out what job it is in, and gives each rank its part.
+#include <cstdlib>
+#include <iostream>
+#include <numeric>
+#include <set>
+
+#include "base/hash.hpp"
+#include "base/text.hpp"
+#include "hierarchy/job_map.hpp"
+#include "hierarchy/machine.hpp"
+#include "runtime/settings/options.hpp"
+#include "tools/bench/memory.hpp"
+#include "tools/bench/mpi_job.hpp"
+#include "tools/common/launch.hpp"
+#include "tools/tune/bands.hpp"
+#include "tools/tune/job_lab.hpp"
+#include "tools/tune/session.hpp"
+
+namespace openhcoll::tune {
+namespace {
+
+constexpr std::string_view command = "hcoll-tune";
+
+void say(const std::string& message) { std::cerr << std::string(command) + ": " + message + "\n"; }
+
+/// Takes away the variables that would slow every call, or override its plan. Returns the names of
+/// those that were set.
+std::vector<std::string> unset_diagnosis() {
+  std::vector<std::string> names;
+  for (const Variable& variable : all_variables()) {
+    const char* name = variable.name.c_str();
+    if (variable.option->group != Option::Group::diagnosis || std::getenv(name) == nullptr)
+      continue;
+    names.push_back(variable.name);
+    unsetenv(name);
+  }
+  return names;
+}
+
+void mention_rules_from_variables(const Settings& settings) {
+  std::set<std::string> names;
+  for (const Rule& rule : settings.rules) names.insert(rule.origin);
+  for (const std::string& name : names) {
+    say(name + " is ignored here, but in other jobs it goes before the tuning file");
+  }
+}
+
+/// Collective. As the runtime sees it; rank 0's answer is the one that counts.
+Site find_site(bench::Job& job, const Settings& settings) {
+  struct Whereabouts {
+    Place place;
+    std::uint64_t machine_type;
+  };
+  const Discovery found = discover();
+  const Whereabouts mine{found.place, hash_of(found.machine_type)};
+  std::vector<Whereabouts> everyone(job.facts().ranks);
+  job.allgather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(everyone)));
+
+  Site site{.machine_type = found.machine_type};
+  for (const Whereabouts& one : everyone) {
+    if (one.machine_type != mine.machine_type) site.machine_type.clear();
+  }
+  const Places places(job.facts().ranks, [&](int rank) { return everyone[rank].place; });
+  std::vector<int> processes(places.size());
+  std::iota(processes.begin(), processes.end(), 0);
+  const VirtualNodes& parts = settings.virtual_nodes;
+  site.shape = Layout(processes, 0, assign_nodes(places, parts.count, parts.node_of_rank)).shape();
+  site.conditions.shared_cores = cores_are_shared(places);
+  return site;
+}
+
+/// Empty if the job can be tuned, and then `buffers` are ready.
+bench::Problem prepare(bench::Buffers& buffers, const Options& options, const Site& site,
+                       const bench::JobFacts& job) {
+  if (job.ranks == 1)
+    return "one rank has nothing to tune: start it with mpirun, as you would a job";
+  if (!job.adapter) return "OpenHcoll is off in this job, so there is nothing to tune";
+  std::vector<bench::Cell> largest{bench::Cell()};
+  for (const Kind kind : options.kinds) {
+    for (const Band& band : bands_of(kind, options.sizes, {}, site)) {
+      largest.push_back(band.for_proof.back());
+    }
+  }
+  return buffers.allocate(largest, job);
+}
+
+int run(int argc, char** argv) {
+  const CommandLineOf<Options> command_line = parse_command_line({argv + 1, argv + argc});
+  if (!command_line.options && !launcher_rank()) return command_line.print(std::cout, std::cerr);
+
+  // The session reads the file itself, and it may not exist yet.
+  const std::string loaded_file(
+      value_of(SettingsSource::from_environment().variables, tuning_file_name));
+  unsetenv(std::string(tuning_file_name).c_str());
+  const std::vector<std::string> unset = unset_diagnosis();
+
+  return bench::run_in_job(command, argc, argv, [&](bench::Job& job) {
+    const bool leads = job.facts().rank == 0;
+    if (!command_line.options) {
+      return leads ? command_line.print(std::cout, std::cerr) : command_line.exit_status;
+    }
+    std::vector<std::string> warned_of_by_runtime;
+    const Settings settings = parse_settings(SettingsSource::from_environment(),
+                                             {job.facts().ranks}, warned_of_by_runtime);
+    const Site site = find_site(job, settings);
+    bench::Buffers buffers;
+    if (job.anyone_has(prepare(buffers, *command_line.options, site, job.facts()), say)) {
+      return exit_bad_usage;
+    }
+
+    JobLab lab(job, buffers.memory(), std::cerr);
+    if (!leads) {
+      lab.assist();
+      return EXIT_SUCCESS;
+    }
+    if (!unset.empty()) say("the switches for diagnosis are ignored here: " + joined(unset));
+    mention_rules_from_variables(settings);
+    const int status =
+        run_session(*command_line.options, loaded_file, site, lab, std::cout, std::cerr);
+    lab.dismiss_others();
+    return status;
+  });
+}
+
+}  // namespace
+}  // namespace openhcoll::tune
+
+int main(int argc, char** argv) {
+  try {
+    return openhcoll::tune::run(argc, argv);
+  } catch (const std::exception& error) {
+    openhcoll::fail(openhcoll::tune::command, error.what(), EXIT_FAILURE);
+  }
+}

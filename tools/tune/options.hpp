@@ -1,0 +1,23 @@
+// The tuner's command line.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "runtime/selection/rules.hpp"
+#include "tools/common/option_parser.hpp"
+
+namespace openhcoll::tune {
+
+struct Options {
+  std::vector<Kind> kinds{all_kinds.begin(), all_kinds.end()};
+  Range sizes;
+  double seconds = 300;
+  double least_gain = 1.05;
+  std::string output;  // empty unless it is given
+};
+
+/// `arguments` leaves out the program's name.
+CommandLineOf<Options> parse_command_line(std::vector<std::string> arguments);
+
+}  // namespace openhcoll::tune

@@ -1,0 +1,36 @@
+// Tunes one collective. In each band the candidates race in heats, each of which varies the leaders
+// of the one before, and in a final. The winner then has to beat the plan in force in a duel, on
+// fresh measurements.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/tune/entry.hpp"
+#include "tools/tune/lab.hpp"
+
+namespace openhcoll::tune {
+
+struct Quest {
+  Kind kind;
+  Site site;
+  Rules rules;  // in force, before the built-in ones
+  Range sizes;
+  double least_gain;  // a factor
+  double deadline;    // on the lab's clock
+  std::function<void(const std::string&)> tell_progress;
+};
+
+struct Findings {
+  std::vector<Entry> entries;  // ascending
+  int bands = 0;
+  int changed_bands = 0;
+  int unfinished_bands = 0;  // for lack of time
+  double mean_gain = 1;      // over all bands, changed or not
+  double best_gain = 1;
+};
+
+Findings search(const Quest& quest, Lab& lab);
+
+}  // namespace openhcoll::tune

@@ -1,0 +1,218 @@
+#include "tools/tune/session.hpp"
+
+#include <cmath>
+#include <filesystem>
+#include <iomanip>
+#include <numeric>
+#include <ostream>
+
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/notation.hpp"
+#include "runtime/selection/tuning_file.hpp"
+#include "tools/common/launch.hpp"
+#include "tools/tune/bands.hpp"
+#include "tools/tune/merge.hpp"
+#include "tools/tune/search.hpp"
+#include "tools/tune/store.hpp"
+
+namespace openhcoll::tune {
+namespace {
+
+std::string as_factor(double gain) { return format_decimal(gain, 2) + 'x'; }
+
+std::string as_clock(double seconds) {
+  const auto whole = static_cast<long>(std::min(seconds, 1e9));
+  return std::to_string(whole / 60) + (whole % 60 < 10 ? ":0" : ":") + std::to_string(whole % 60);
+}
+
+std::string describe(const Site& site) {
+  const Shape& shape = site.shape;
+  return counted(shape.nodes, "node") + (shape.even() ? " of " : " of up to ") +
+         counted(shape.most_per_node, "rank") +
+         (site.conditions.shared_cores ? " that share cores" : "") + ", on " +
+         (site.machine_type.empty() ? "mixed machines, in the generic section"
+                                    : toml_string(site.machine_type));
+}
+
+class Session {
+ public:
+  Session(const Options& options, const std::string& loaded_file, const Site& site, Lab& lab,
+          std::ostream& out, std::ostream& errors)
+      : options_(options),
+        loaded_file_(loaded_file),
+        file_(options.output.empty() ? loaded_file : options.output),
+        site_(site),
+        lab_(lab),
+        out_(out),
+        errors_(errors) {
+    if (file_.empty()) file_ = "hcoll-tuning.toml";
+  }
+
+  int run() {
+    try {
+      open_file();
+    } catch (const Mistake& mistake) {
+      say(mistake.what() + std::string("; nothing was tuned or changed"));
+      return exit_bad_usage;
+    }
+    out_ << "Tuning " << describe(site_) << ",\nfor up to " << as_clock(options_.seconds)
+         << ". Each collective is saved to " << file_ << " when it is done." << std::endl;
+
+    bool all_right = true;
+    try {
+      for (std::size_t i = 0; i < options_.kinds.size(); ++i) tune(i);
+    } catch (const WrongResult& wrong) {
+      say("stopped by a wrong result of the plan " + std::string(wrong.what()));
+      all_right = false;
+    }
+    print_gains();
+    return finish() && all_right ? EXIT_SUCCESS : EXIT_FAILURE;
+  }
+
+ private:
+  struct Row {
+    Kind kind;
+    std::optional<Findings> findings;  // none if it is left to the host
+  };
+
+  void say(const std::string& message) { errors_ << "hcoll-tune: " + message + "\n"; }
+
+  /// Whatever would keep the results out of the file shows now, before the time is spent.
+  void open_file() {
+    const Kind kind = options_.kinds.front();
+    const Algorithm* any = site_.plan({{.kind = kind}}, kind, 0).flat.algorithm;
+    const Entry sample{kind, {0, 0}, {.flat = {any, any->defaults}}};
+    update_file(file_, [&](std::string text) {
+      text = merged(trimmed(text).empty() ? first_text() : text, file_, site_, {});
+      merged(text, file_, site_, {&sample, 1});
+      rules_ = TuningFile::parse(text, file_).rules_for(site_.machine_type);
+      return text;
+    });
+    std::error_code unknown;
+    if (!loaded_file_.empty() && !is_copy_ &&
+        !std::filesystem::equivalent(file_, loaded_file_, unknown)) {
+      say("HCOLL_TUNING_FILE is ignored: the rules to beat are those of " + file_);
+    }
+  }
+
+  /// A new file begins as a copy of the one that jobs load so far.
+  std::string first_text() {
+    if (loaded_file_.empty() || loaded_file_ == file_) return "";
+    is_copy_ = true;
+    return merged(read_tuning_text(loaded_file_), loaded_file_, site_, {});
+  }
+
+  /// What is not used goes to the collectives that follow.
+  double deadline_for(std::size_t index) {
+    std::vector<double> weights;
+    for (const Kind kind : std::span(options_.kinds).subspan(index)) {
+      double cells = 0;
+      for (const Band& band : bands_of(kind, options_.sizes, rules_, site_)) {
+        cells += static_cast<double>(band.for_proof.size());
+      }
+      weights.push_back(cells + 1);
+    }
+    const double share = weights.front() / std::reduce(weights.begin(), weights.end());
+    return std::lerp(lab_.now(), options_.seconds, share);
+  }
+
+  void tune(std::size_t index) {
+    const Kind kind = options_.kinds[index];
+    const auto tell = [&](const std::string& news) {
+      out_ << '[' << as_clock(lab_.now()) << ' ' << index + 1 << '/' << options_.kinds.size()
+           << "] " << name_of(kind) << ": " << news << std::endl;
+    };
+    try {
+      const Findings found = search(
+          {kind, site_, rules_, options_.sizes, options_.least_gain, deadline_for(index), tell},
+          lab_);
+      rows_.push_back({kind, found});
+      for (const Entry& entry : found.entries) {
+        tell(as_factor(entry.gain) + " at " + describe(entry.bytes) + " with " +
+             describe(entry.plan));
+        unsaved_.push_back(entry);
+      }
+      if (found.entries.empty()) return tell("no change");
+      if (save()) tell("saved");
+    } catch (const LeftToHost&) {
+      rows_.push_back({kind});
+      tell("left to the host, so there is nothing to tune");
+    }
+  }
+
+  /// After a failure the entries wait for the next try.
+  bool save() {
+    try {
+      update_file(file_,
+                  [&](const std::string& text) { return merged(text, file_, site_, unsaved_); });
+    } catch (const Mistake& mistake) {
+      say(mistake.what());
+      return false;
+    }
+    saved_ += std::ssize(unsaved_);
+    unsaved_.clear();
+    return true;
+  }
+
+  void print_row(std::string_view name, const std::string& changed, const std::string& gain,
+                 const std::string& best, const std::string& note = "") {
+    out_ << std::left << std::setw(22) << name << std::right << std::setw(14) << changed
+         << std::setw(11) << gain << std::setw(11) << best << note << '\n';
+  }
+
+  void print_gains() {
+    out_ << '\n';
+    print_row("Collective", "Bands changed", "Mean gain", "Best gain");
+    bool lacked_time = false;
+    for (const auto& [kind, found] : rows_) {
+      if (!found) {
+        print_row(name_of(kind), "-", "-", "-", "  left to the host");
+        continue;
+      }
+      const int unfinished = found->unfinished_bands;
+      lacked_time = lacked_time || unfinished != 0;
+      print_row(name_of(kind),
+                std::to_string(found->changed_bands) + " of " + std::to_string(found->bands),
+                as_factor(found->mean_gain), as_factor(found->best_gain),
+                unfinished == 0 ? "" : "  no time for " + counted(unfinished, "band"));
+    }
+    out_ << '\n';
+    if (lacked_time) out_ << "To reach every band, give it more --time or fewer --collectives.\n";
+  }
+
+  bool finish() {
+    if (!unsaved_.empty() && !save()) {
+      say("the rules below are not in the file: put them at the head of its section");
+      out_ << merged("", file_, site_, unsaved_) << std::flush;
+      return false;
+    }
+    std::error_code no_folder;
+    out_ << counted(saved_, "new rule") << " in " << as_clock(lab_.now())
+         << ". To use the file, set HCOLL_TUNING_FILE="
+         << std::filesystem::absolute(file_, no_folder).string() << std::endl;
+    return true;
+  }
+
+  const Options& options_;
+  const std::string& loaded_file_;
+  std::string file_;
+  bool is_copy_ = false;
+  const Site& site_;
+  Lab& lab_;
+  std::ostream& out_;
+  std::ostream& errors_;
+  Rules rules_;
+  std::vector<Row> rows_;
+  std::vector<Entry> unsaved_;
+  std::ptrdiff_t saved_ = 0;
+};
+
+}  // namespace
+
+int run_session(const Options& options, const std::string& loaded_file, const Site& site, Lab& lab,
+                std::ostream& out, std::ostream& errors) {
+  return Session(options, loaded_file, site, lab, out, errors).run();
+}
+
+}  // namespace openhcoll::tune

@@ -1,0 +1,127 @@
+#include "tools/tune/store.hpp"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <tuple>
+
+#include "base/pinned.hpp"
+#include "base/text.hpp"
+#include "runtime/selection/mistake.hpp"
+#include "runtime/selection/tuning_file.hpp"
+
+namespace openhcoll::tune {
+namespace {
+
+namespace fs = std::filesystem;
+
+void insist(bool done, const std::string& action, const fs::path& file) {
+  if (done) return;
+  const std::string cause = std::strerror(errno);
+  throw Mistake("cannot " + action + ' ' + printable(file.string()) + ": " + cause);
+}
+
+/// A link stays a link, even if its target does not exist yet.
+fs::path behind_links(fs::path path) {
+  constexpr int most_links = 40;
+  std::error_code no_link;
+  for (int links = 0; links < most_links; ++links) {
+    const fs::path target = fs::read_symlink(path, no_link);
+    if (no_link) break;
+    path = path.parent_path() / target;
+  }
+  return path;
+}
+
+class Descriptor : Pinned {
+ public:
+  ~Descriptor() { reset(-1); }
+
+  int get() const { return number_; }
+  void reset(int number) {
+    if (number_ >= 0) close(number_);
+    number_ = number;
+  }
+
+ private:
+  int number_ = -1;
+};
+
+/// The file's next text, beside it. It is the lock as well, so nothing else is left lying about,
+/// and a draft that a killed tuner has left is taken over by the next.
+class Draft : Pinned {
+ public:
+  explicit Draft(const fs::path& target)
+      : target_(target), path_(target.string() + ".hcoll-tune-draft") {
+    do {
+      file_.reset(
+          open(path_.c_str(), O_WRONLY | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666));
+      insist(file_.get() >= 0, "write", path_);
+      while (flock(file_.get(), LOCK_EX) != 0) insist(errno == EINTR, "lock", path_);
+    } while (!still_has_its_name());
+  }
+
+  ~Draft() {
+    if (!is_published_) unlink(path_.c_str());
+  }
+
+  void publish(std::string_view text) {
+    insist(ftruncate(file_.get(), 0) == 0, "write", target_);
+    copy_permissions();
+    while (!text.empty()) {
+      const ssize_t written = write(file_.get(), text.data(), text.size());
+      insist(written >= 0 || errno == EINTR, "write", target_);
+      if (written > 0) text.remove_prefix(written);
+    }
+    insist(fsync(file_.get()) == 0, "write", target_);
+    insist(rename(path_.c_str(), target_.c_str()) == 0, "replace", target_);
+    is_published_ = true;
+  }
+
+ private:
+  /// The tuner that held the lock before has renamed or removed its draft.
+  bool still_has_its_name() const {
+    struct stat held{};
+    struct stat named{};
+    insist(fstat(file_.get(), &held) == 0, "write", path_);
+    return lstat(path_.c_str(), &named) == 0 && named.st_ino == held.st_ino;
+  }
+
+  /// As far as this user may.
+  void copy_permissions() const {
+    struct stat old{};
+    if (stat(target_.c_str(), &old) != 0) return;
+    if (fchown(file_.get(), old.st_uid, old.st_gid) != 0) {
+      std::ignore = fchown(file_.get(), -1, old.st_gid);
+    }
+    fchmod(file_.get(), old.st_mode & ALLPERMS);
+  }
+
+  fs::path target_;
+  fs::path path_;
+  Descriptor file_;
+  bool is_published_ = false;
+};
+
+}  // namespace
+
+std::string read_if_there(const std::string& path) {
+  return access(path.c_str(), F_OK) != 0 && errno == ENOENT ? "" : read_tuning_text(path);
+}
+
+void update_file(const std::string& path, const std::function<std::string(std::string)>& edit) {
+  read_if_there(path);  // no draft is put beside a device or a folder
+  // A rename would not mind that its owner has made the file read-only.
+  insist(access(path.c_str(), W_OK) == 0 || errno == ENOENT, "write", path);
+  Draft draft(behind_links(path));
+  const std::string before = read_if_there(path);
+  const std::string after = edit(before);
+  if (after != before) draft.publish(after);
+}
+
+}  // namespace openhcoll::tune
