@@ -22,6 +22,8 @@ struct Adapter {
   /// If set, says whether MPI_Type_get_envelope knows a type. It fails on those that the MPI has
   /// made for its own collectives.
   bool (*has_recipe)(MPI_Datatype type) = nullptr;
+  /// If set, a quicker way to a communicator's ranks in the world; -1 for one that is not in it.
+  void (*list_members)(MPI_Comm comm, int* world_ranks) = nullptr;
 };
 
 inline constinit Adapter adapter;

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "rte/mpi/adapter.hpp"
+#include "rte/mpi/translation.hpp"
 
 namespace openhcoll::mpi {
 namespace {
@@ -47,7 +48,36 @@ int bcast(void* /*state*/, void* group, void* data, std::size_t bytes) {
       HOSTS(PMPI_Ibcast)(data, count, MPI_BYTE, 0, comm_of(group), &request), request);
 }
 
+/// Says how many it has translated. The MPICH family needs no help: it looks nothing up in a world.
+int translate_first([[maybe_unused]] MPI_Group mine, [[maybe_unused]] MPI_Group world,
+                    [[maybe_unused]] std::span<int> world_ranks) {
+#ifdef OPEN_MPI
+  int world_size = 0;
+  PMPI_Group_size(world, &world_size);
+  MPI_Group window = MPI_GROUP_NULL;
+  const int found = translate_in_windows(world_ranks, world_size, [&](int first, int count) {
+    if (window != MPI_GROUP_NULL) PMPI_Group_free(&window);
+    std::array<int, window_ranks> ranks{};
+    std::iota(ranks.begin(), ranks.end(), first);
+    PMPI_Group_incl(world, count, ranks.data(), &window);
+    return [&](int member) {
+      int rank = MPI_UNDEFINED;
+      PMPI_Group_translate_ranks(mine, 1, &member, window, &rank);
+      return rank == MPI_UNDEFINED ? -1 : rank;
+    };
+  });
+  if (window != MPI_GROUP_NULL) PMPI_Group_free(&window);
+  return found;
+#else
+  return 0;
+#endif
+}
+
 int members(void* /*state*/, void* group, int* world_ranks) {
+  if (adapter.list_members != nullptr) {
+    adapter.list_members(comm_of(group), world_ranks);
+    return MPI_SUCCESS;
+  }
   MPI_Group mine = MPI_GROUP_NULL;
   MPI_Group world = MPI_GROUP_NULL;
   int size = 0;
@@ -57,8 +87,12 @@ int members(void* /*state*/, void* group, int* world_ranks) {
   std::iota(world_ranks, world_ranks + size, 0);
   int error = MPI_SUCCESS;
   if (mine != world) {
-    const std::vector<int> ranks(world_ranks, world_ranks + size);
-    error = PMPI_Group_translate_ranks(mine, size, ranks.data(), world, world_ranks);
+    const int found = translate_first(mine, world, std::span(world_ranks, size));
+    const std::vector<int> rest(world_ranks + found, world_ranks + size);
+    if (!rest.empty()) {
+      error =
+          PMPI_Group_translate_ranks(mine, size - found, rest.data(), world, world_ranks + found);
+    }
   }
   std::replace(world_ranks, world_ranks + size, int{MPI_UNDEFINED}, -1);
   PMPI_Group_free(&mine);

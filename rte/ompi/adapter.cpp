@@ -69,6 +69,7 @@ using namespace openhcoll::ompi;
 void on_mpi_started() {
   adapter.find = find_in_libmpi;
   adapter.has_recipe = type_has_recipe;
+  adapter.list_members = list_members;
   adapter.host_has_hook = true;
   find_bindings();
   serving = start_runtime({"ompi", drive_open_mpi, stop});

@@ -42,6 +42,8 @@ void swap_blocking_slots(ModuleState* state);
 void retain_object(void* object);
 void release_object(void* object);
 bool type_has_recipe(MPI_Datatype type);
+/* See Adapter::list_members. */
+void list_members(MPI_Comm comm, int* world_ranks);
 
 /* A request of Open MPI's own kind, for any number of collectives in turn. */
 MPI_Request request_new(void* owner);

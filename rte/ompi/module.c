@@ -88,6 +88,15 @@ bool type_has_recipe(MPI_Datatype type) {
   return type->args != NULL || ompi_datatype_is_predefined(type);
 }
 
+/* A process is named by its job and its rank in that job's world. */
+void list_members(MPI_Comm comm, int* world_ranks) {
+  const opal_jobid_t our_job = ompi_group_get_proc_name(MPI_COMM_WORLD->c_local_group, 0).jobid;
+  for (int rank = 0; rank < ompi_comm_size(comm); ++rank) {
+    const opal_process_name_t name = ompi_group_get_proc_name(comm->c_local_group, rank);
+    world_ranks[rank] = name.jobid == our_job ? (int)name.vpid : -1;
+  }
+}
+
 static int refuse_to_stand_alone(MPI_Comm comm) {
   if (comm == MPI_COMM_WORLD && ompi_comm_rank(comm) == 0) {
     fputs(
