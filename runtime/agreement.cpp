@@ -11,6 +11,9 @@
 namespace openhcoll {
 namespace {
 
+/// So that no table of the start passes 2 GiB, which is all that an MPI's int can count.
+constexpr int most_ranks = 1 << 24;
+
 /// Keeps its size in every release, so that two can tell that they differ.
 struct Greeting {
   std::uint64_t release;
@@ -28,6 +31,8 @@ struct Introduction {
   bool has_other_settings;
   bool lacks_topology;
 };
+
+static_assert(sizeof(Introduction) * most_ranks < std::size_t{2} << 30);
 
 /// The lowest rank whose record has the property, or -1.
 int first_with(const auto& records, auto property) {
@@ -80,6 +85,13 @@ std::uint64_t random_word() {
 std::optional<Agreement> agree(const Host& host) {
   SettingsSource mine = SettingsSource::from_environment();
   const bool says_off = main_switch(mine.variables) == false;
+  if (host.size() > most_ranks) {
+    if (host.rank() == 0 && main_switch(mine.variables).value_or(host.table().on_by_default != 0)) {
+      say(std::to_string(host.size()) + " ranks are more than the limit of " +
+          std::to_string(most_ranks) + "; the whole job runs without OpenHcoll");
+    }
+    return std::nullopt;
+  }
   if (host.rank() == 0 && !says_off) mine.read_tuning_file();
   std::string text = host.rank() == 0 ? mine.serialised() : "";
 

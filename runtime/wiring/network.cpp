@@ -10,6 +10,9 @@
 namespace openhcoll {
 namespace {
 
+/// Addresses are gathered this much of each at a time, so that no rank needs a table of its own.
+constexpr std::size_t strip_bytes = 112;
+
 /// The UCX addresses of all processes, at a fixed distance from each other.
 struct AddressTable {
   std::unique_ptr<shm::Segment> shared;  // one copy per node, where it has shared memory
@@ -80,23 +83,33 @@ class NetworkWireUp {
     auto table = std::make_unique<AddressTable>();
     table->stride = std::ranges::max(host_.allgather(mine.size()));
     mine.resize(table->stride);
-    table->own.resize(table->stride * host_.size());
-    host_.allgather(mine, table->own.data());
-    if (world_.shape().most_per_node == 1) return table;
+    const std::size_t bytes = table->stride * host_.size();
+    if (world_.shape().most_per_node > 1) table->shared = share(bytes);
+    if (!table->shared) table->own.resize(bytes);
 
-    const std::size_t bytes = table->own.size();
-    const bool fits = bytes <= shared_bytes_per_rank_ * world_.shape().on_my_node;
-    const auto fill = [&](const shm::Segment& segment) {
-      if (world_.my_index() != 0) return;
-      segment.claim(0, bytes, -1);
-      std::ranges::copy(table->own, segment.data());
-    };
-    // A failure only costs memory.
-    table->shared =
-        share_memory(host_, {world_.local_processes(), [&] { return fits ? bytes : 0; }, fill})
-            .segment;
-    if (table->shared) table->own = std::vector<std::byte>();
+    const bool keeps_table = !table->shared || world_.my_index() == 0;
+    std::byte* const first = table->shared ? table->shared->data() : table->own.data();
+    std::vector<std::byte> strips(strip_bytes * host_.size());
+    for (std::size_t start = 0; start < table->stride; start += strip_bytes) {
+      const std::size_t width = std::min(strip_bytes, table->stride - start);
+      host_.allgather(ConstBytes(mine).subspan(start, width), strips.data());
+      for (int process = 0; keeps_table && process < host_.size(); ++process) {
+        std::copy_n(&strips[process * width], width, first + process * table->stride + start);
+      }
+    }
+    if (world_.shape().most_per_node > 1) host_.barrier();
     return table;
+  }
+
+  /// Null on failure, which only costs memory.
+  std::unique_ptr<shm::Segment> share(std::size_t bytes) const {
+    const bool fits = bytes <= shared_bytes_per_rank_ * world_.shape().on_my_node;
+    const auto reserve = [&](const shm::Segment& segment) {
+      if (world_.my_index() == 0) segment.claim(0, bytes, -1);
+    };
+    return share_memory(host_,
+                        {world_.local_processes(), [&] { return fits ? bytes : 0; }, reserve})
+        .segment;
   }
 
   const Host& host_;

@@ -13,7 +13,7 @@ namespace {
 
 using shm::Segment;
 
-/// A 32nd of the cap is kept for the roll, and as much for the table of addresses.
+/// A 32nd of the cap is kept for the roll, and at least as much for the table of addresses.
 constexpr std::size_t parts_of_the_cap = 32;
 /// UCX reserves a little over 4 MiB of /dev/shm for each process at first, and more on demand.
 constexpr std::size_t ucx_shared_bytes_per_rank = 8 * mib;
@@ -49,13 +49,18 @@ class WireUp {
           .rendezvous_threshold = settings_.rendezvous_threshold,
           .may_share_memory = all_nodes_share_memory && virtual_nodes_can_share_memory(),
           .wakes_sleeper = settings_.progress_thread};
-      wiring_.transports.network = connect_network(host_, world_, options, part_of_the_cap());
+      wiring_.transports.network = connect_network(host_, world_, options, room_for_addresses());
     }
     return std::move(wiring_);
   }
 
  private:
   std::size_t part_of_the_cap() const { return settings_.shared_bytes_per_rank / parts_of_the_cap; }
+
+  std::size_t room_for_addresses() const {
+    const std::size_t in_rings = wiring_.transports.memory ? regions().region_bytes() : 0;
+    return settings_.shared_bytes_per_rank - part_of_the_cap() - in_rings;
+  }
 
   /// Whatever makes this fail also fails the rings, and is reported there.
   void call_the_roll() {
