@@ -13,14 +13,14 @@ namespace {
 
 using Binding = std::array<int, 3>;  // the first CPU, the last, and how many
 
-/// An upper bound, and exact if any two bindings are the same or disjoint.
-int cpus_in(std::vector<Binding> bindings) {
+/// An upper bound, and exact if any two bindings are the same or disjoint. It sorts them.
+int cpus_in(std::span<Binding> bindings) {
   std::ranges::sort(bindings);
-  bindings.erase(std::unique(bindings.begin(), bindings.end()), bindings.end());
   int sum = 0;
   int highest = 0;
-  for (const auto& [first, last, count] : bindings) {
-    sum += count;
+  for (std::size_t i = 0; i < bindings.size(); ++i) {
+    const auto [first, last, count] = bindings[i];
+    if (i == 0 || bindings[i] != bindings[i - 1]) sum += count;
     highest = std::max(highest, last);
   }
   return std::min(sum, highest - bindings.front()[0] + 1);
@@ -56,9 +56,9 @@ struct NodeDrawing {
     for (const Levels::Ranks& part : parts) {
       const int object = levels.object_of(level, part.front());
       const std::string name(levels.name(level));
-      const std::string label =
-          (object == Seat::unknown ? "in no one " + name : name + " " + std::to_string(object)) +
-          ": " + counted(std::ssize(part), "rank");
+      const std::string label = (object == Seat::unknown ? "not bound to one " + name
+                                                         : name + " " + std::to_string(object)) +
+                                ": " + counted(std::ssize(part), "rank");
       draw(tree, draw_branch(tree, margin, &part == &parts.back(), label), level + 1, part);
     }
   }
@@ -77,23 +77,23 @@ struct NodeDrawing {
 
 std::vector<int> assign_nodes(const Places& places, int parts_per_machine,
                               std::span<const int> part_of_process) {
+  std::vector<int> node_of_process(places.size());
+  for (int process = 0; int& node : node_of_process) node = places.machine_of(process++);
+  if (parts_per_machine <= 1 && part_of_process.empty()) return node_of_process;
+
   struct Machine {
     std::int64_t processes = 0;
     std::int64_t placed = 0;
   };
   std::vector<Machine> machines(places.machine_count());
-  for (int process = 0; process < places.size(); ++process) {
-    ++machines[places.machine_of(process)].processes;
-  }
+  for (const int machine : node_of_process) ++machines[machine].processes;
 
   std::unordered_map<std::int64_t, int> numbers;
-  std::vector<int> node_of_process(places.size());
   for (int process = 0; process < places.size(); ++process) {
     Machine& machine = machines[places.machine_of(process)];
-    const std::int64_t part =
-        part_of_process.empty()
-            ? machine.placed++ * std::max(parts_per_machine, 1) / machine.processes
-            : part_of_process[process];
+    const std::int64_t part = part_of_process.empty()
+                                  ? machine.placed++ * parts_per_machine / machine.processes
+                                  : part_of_process[process];
     const std::int64_t key = part * places.machine_count() + places.machine_of(process);
     node_of_process[process] =
         numbers.try_emplace(key, static_cast<int>(numbers.size())).first->second;
@@ -107,7 +107,7 @@ bool cores_are_shared(const Places& places) {
     const Seat& seat = places.seat_of(process);
     machines[places.machine_of(process)].push_back({seat.first_cpu, seat.last_cpu, seat.cpu_count});
   }
-  return std::ranges::any_of(machines, [](const std::vector<Binding>& bindings) {
+  return std::ranges::any_of(machines, [](std::vector<Binding>& bindings) {
     return std::ssize(bindings) > cpus_in(bindings);
   });
 }

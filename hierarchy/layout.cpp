@@ -46,16 +46,28 @@ int Layout::find_first_position(int node) const {
 }
 
 void Layout::number_nodes(std::span<const int> node_of_process) {
-  std::unordered_map<int, int> numbers;
   node_of_.reserve(processes_.size());
-  for (const int process : processes_) {
-    const auto [entry, is_new] =
-        numbers.try_emplace(node_of_process[process], static_cast<int>(numbers.size()));
-    if (is_new) leader_processes_.push_back(process);
-    node_of_.push_back(entry->second);
+  for (const int process : processes_) node_of_.push_back(node_of_process[process]);
+
+  // `counts` says how many nodes there were once a node had been met, and 0 before that.
+  const auto renumber = [&](auto counts) {
+    for (int rank = 0; rank < size(); ++rank) {
+      int& count = counts[node_of_[rank]];
+      if (count == 0) {
+        leader_processes_.push_back(processes_[rank]);
+        count = static_cast<int>(leader_processes_.size());
+      }
+      node_of_[rank] = count - 1;
+    }
+  };
+  // A table of all nodes is much quicker, but too large for a small group of a large job.
+  if (const int highest = std::ranges::max(node_of_); highest / 16 < size()) {
+    renumber(std::vector<int>(highest + 1));
+  } else {
+    renumber(std::unordered_map<int, int>());
   }
   leader_processes_.shrink_to_fit();
-  shape_.nodes = static_cast<int>(numbers.size());
+  shape_.nodes = static_cast<int>(leader_processes_.size());
 }
 
 /// A counting sort, so the cost grows in step with the ranks.

@@ -55,7 +55,8 @@ TEST(Layout, EveryMemberSeesTheSameSplit) {
     Ints processes(size);
     std::iota(processes.rbegin(), processes.rend(), 0);
     Ints node_of_process(size);
-    for (int& node : node_of_process) node = random.below(1 + size / 3);
+    for (int& node : node_of_process)
+      node = random.below(1 + size / 3) * (size % 2 == 0 ? 1 : 1000);
 
     const Layout first(processes, 0, node_of_process);
     for (int rank = 0; rank < size; ++rank) {
