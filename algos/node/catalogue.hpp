@@ -22,4 +22,12 @@ Task sliced_reduce_scatter(Channel channel, Call call, Parameters parameters);
 Task sliced_reduce(Channel channel, Call call, Parameters parameters);
 Task sliced_allreduce(Channel channel, Call call, Parameters parameters);
 
+// levelled.cpp: by the levels below the node.
+Task levels_barrier(Channel channel, Call call, Parameters parameters);
+Task levels_bcast(Channel channel, Call call, Parameters parameters);
+Task levels_reduce(Channel channel, Call call, Parameters parameters);
+Task levels_allreduce(Channel channel, Call call, Parameters parameters);
+Task sliced_levels_reduce(Channel channel, Call call, Parameters parameters);
+Task sliced_levels_allreduce(Channel channel, Call call, Parameters parameters);
+
 }  // namespace openhcoll::node

@@ -24,7 +24,7 @@ namespace openhcoll::testing {
 
 /// Shared by the ranks and their parent.
 struct Bulletin {
-  static constexpr int most_ranks = 32;
+  static constexpr int most_ranks = 128;
 
   std::atomic<int> arrivals;
   std::atomic<bool> taken;
@@ -34,7 +34,6 @@ struct Bulletin {
 
 namespace {
 
-constexpr std::chrono::seconds time_limit{60};
 constexpr int check_failed = 3;
 
 int allgather(void* state, void* /*group*/, const void* mine, void* all, std::size_t bytes) {
@@ -102,7 +101,7 @@ void ProcessRank::insist(bool condition, const std::string& complaint) const {
 
 void ProcessRank::meet() const {
   const int goal = (bulletin->arrivals++ / size + 1) * size;
-  while (bulletin->arrivals < goal) usleep(100);
+  while (bulletin->arrivals < goal) usleep(25 * size);
 }
 
 bool ProcessRank::exercise() const {
@@ -131,7 +130,8 @@ int JobOutcome::lines() const { return static_cast<int>(std::ranges::count(outpu
 ProcessJob::ProcessJob(const JobPlan& plan)
     : bulletin_(static_cast<Bulletin*>(mmap(nullptr, sizeof(Bulletin), PROT_READ | PROT_WRITE,
                                             MAP_SHARED | MAP_ANONYMOUS, -1, 0))),
-      output_(memfd_create("output", 0)) {
+      output_(memfd_create("output", 0)),
+      seconds_(plan.seconds) {
   std::fflush(nullptr);
   const std::string path = "/proc/self/fd/" + std::to_string(output_);
   for (int rank = 0; rank < plan.ranks; ++rank) {
@@ -161,7 +161,7 @@ JobOutcome ProcessJob::kill_at_first_death() { return collect(true); }
 JobOutcome ProcessJob::collect(bool kills_at_first_death) {
   const int ranks = static_cast<int>(children_.size());
   JobOutcome outcome{.endings = std::vector<int>(ranks)};
-  const auto deadline = std::chrono::steady_clock::now() + time_limit;
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(seconds_);
   bool hangs = false;
   for (int left = ranks; left != 0; usleep(500)) {
     hangs = std::chrono::steady_clock::now() > deadline;

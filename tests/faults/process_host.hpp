@@ -37,6 +37,7 @@ struct JobPlan {
   std::function<void(int rank)> prepare;
   /// By default `exercise`; rank 0 then reports whether the calls were taken.
   std::function<void(const ProcessRank&)> body;
+  int seconds = 60;  // after which it counts as hanging
 };
 
 struct JobOutcome {
@@ -66,6 +67,7 @@ class ProcessJob : Pinned {
 
   Bulletin* bulletin_;
   int output_;
+  int seconds_;
   std::vector<pid_t> children_;  // 0 once collected
 };
 

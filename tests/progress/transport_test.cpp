@@ -133,9 +133,9 @@ TEST(SharedMemory, CountersAndTagsWrapAround) {
     const auto message = [](int i) { return noise(i % 3 == 0 ? 8 : i * 37 % 5000, i); };
     const auto tag = [](int i) { return Tag{0, -25'600ULL}.of_operation(i).low; };
     for (int i = 0; i < 200; ++i) node.send(0, {1, 2}, tag(i), message(i));
-    std::vector<const Message*> received;
+    std::vector<const Message*> received(400);
     for (int i = 0; i < 400; ++i) {
-      received.push_back(&node.receive(1 + i % 2, 0, tag(i / 2), message(i / 2).size()));
+      received[i] = &node.receive(1 + i % 2, 0, tag(i / 2), message(i / 2).size());
     }
     ASSERT_TRUE(node.all_done()) << before_the_wrap;
     for (int i = 0; i < 400; ++i) ASSERT_TRUE(received[i]->data == message(i / 2)) << i;

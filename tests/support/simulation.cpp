@@ -51,6 +51,8 @@ class Simulation {
         random_(seed),
         sends_may_be_eager_(seed % 2 == 1) {
     for (int process = 0; process < size(); ++process) processes_.emplace_back(*this, process);
+    traffic_.flows.resize(node_of_.size() * node_of_.size());
+    traffic_.bytes_combined.resize(node_of_.size());
   }
 
   Traffic run() {
@@ -67,7 +69,7 @@ class Simulation {
     }
     if (spare_messages_.size() != messages_.size()) fail("a message was never received");
     if (!traffic_.failure.empty()) free_stranded_transfers();
-    return traffic_;
+    return std::move(traffic_);
   }
 
  private:
@@ -214,6 +216,7 @@ class Simulation {
            " bytes and rank " + std::to_string(letter.to) + " expected " +
            std::to_string(receive.data.size()));
     }
+    if (receive.combine.reduction != nullptr) traffic_.bytes_combined[letter.to] += bytes.size();
     if (bytes.size() > cache_line) {
       const std::size_t first_piece = random_.below(bytes.size() / cache_line) * cache_line;
       if (first_piece != 0) receive.deliver(bytes.first(first_piece));
@@ -249,6 +252,9 @@ class Simulation {
 
   void count(const Letter& letter) {
     ++traffic_.messages;
+    Traffic::Flow& flow = traffic_.flows[letter.message->from * size() + letter.to];
+    ++flow.messages;
+    flow.bytes += letter.message->bytes.size();
     if (node_of_[letter.message->from] == node_of_[letter.to]) return;
     ++traffic_.messages_between_nodes;
     traffic_.bytes_between_nodes += letter.message->bytes.size();

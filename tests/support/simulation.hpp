@@ -16,6 +16,17 @@ struct Traffic {
   std::size_t messages_shorter_than_their_receive = 0;
   std::size_t messages_between_nodes = 0;
   std::size_t bytes_between_nodes = 0;
+
+  struct Flow {
+    std::size_t messages = 0;
+    std::size_t bytes = 0;
+  };
+  std::vector<Flow> flows;                  // by sender, then receiver
+  std::vector<std::size_t> bytes_combined;  // as they arrived, by process
+
+  const Flow& flow(std::size_t from, std::size_t to) const {
+    return flows[from * bytes_combined.size() + to];
+  }
 };
 
 using TaskOf = std::function<Task(int process, Operation&)>;

@@ -103,6 +103,11 @@ foreach(adapter IN LISTS adapters_${family})
 endforeach()
 add_suites(runaway RANKS 4 NODES 2 SUITES Runaway)
 add_suites(oversubscribed RANKS 8 SUITES Endurance FewElements)
+add_suites(big_node ADAPTER pmpi RANKS 17 SUITES OperandOrder Communicators TIMEOUT 300)
+foreach(adapter IN LISTS adapters_${family})
+  add_suites(big_node_128.${adapter} ADAPTER ${adapter} RANKS 128 SUITES OperandOrder Nonblocking
+             LABELS large TIMEOUT 1200)
+endforeach()
 
 # Each launch forces one algorithm of each of these collectives.
 set(allreduces linear reduce_bcast recursive_doubling recursive_knomial ring segmented_ring circulant)
