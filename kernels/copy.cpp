@@ -2,6 +2,8 @@
 
 #include <cstdint>
 
+#include "kernels/sweep.hpp"
+
 namespace openhcoll {
 namespace {
 
@@ -22,6 +24,15 @@ template <std::size_t Width>
   copy_line<Width>(to, from);
   const std::size_t last = bytes - cache_line;
   std::size_t at = cache_line - reinterpret_cast<std::uintptr_t>(to) % cache_line;
+  const auto prefetch = [=](std::size_t line) __attribute__((always_inline)) {
+    prefetch_to_read(from + at + line);
+    prefetch_to_write(to + at + line);
+  };
+  at += sweep(bytes - at, prefetch, [=](std::size_t step) __attribute__((always_inline)) {
+    for (std::size_t line = at + step; line != at + step + sweep_step; line += cache_line) {
+      copy_line<Width>(to + line, from + line);
+    }
+  });
   for (; at < last; at += cache_line) {
     copy_line<Width>(to + at, from + at);
     asm("" : "+r"(at));  // keeps the compiler from turning the loop back into memcpy

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "kernels/ops.hpp"
+#include "kernels/sweep.hpp"
 
 namespace openhcoll {
 namespace {
@@ -23,18 +24,38 @@ template <typename Op, typename T>
 
 /// The compiler vectorises this loop for the instruction set of the function it is inlined into.
 template <typename Op, typename T>
-[[gnu::always_inline]] inline void reduce_all(std::byte* out, const std::byte* left,
-                                              const std::byte* right, std::size_t bytes) {
-  if (bytes == sizeof(T)) return reduce_one<Op, T>(out, left, right);
-  const std::size_t count = bytes / sizeof(T);
+[[gnu::always_inline]] inline void reduce_run(std::byte* out, const std::byte* left,
+                                              const std::byte* right, std::size_t count) {
 #ifdef __clang__
 #pragma clang loop vectorize(assume_safety)
 #else
 #pragma GCC ivdep
+#pragma GCC unroll 1  // or a sweep's step is unrolled into scalars before the vectoriser sees it
 #endif
   for (std::size_t i = 0; i < count; ++i) {
     reduce_one<Op, T>(out + i * sizeof(T), left + i * sizeof(T), right + i * sizeof(T));
   }
+}
+
+template <typename T>
+inline constexpr bool fits_vector_lanes = std::is_arithmetic_v<T> && sizeof(T) <= 8;
+
+template <typename Op, typename T>
+[[gnu::always_inline]] inline void reduce_all(std::byte* out, const std::byte* left,
+                                              const std::byte* right, std::size_t bytes) {
+  if (bytes == sizeof(T)) return reduce_one<Op, T>(out, left, right);
+  std::size_t at = 0;
+  if constexpr (fits_vector_lanes<T>) {
+    const auto prefetch = [=](std::size_t line) __attribute__((always_inline)) {
+      prefetch_to_read(left + line);
+      prefetch_to_read(right + line);
+      prefetch_to_write(out + line);
+    };
+    at = sweep(bytes, prefetch, [=](std::size_t step) __attribute__((always_inline)) {
+      reduce_run<Op, T>(out + step, left + step, right + step, sweep_step / sizeof(T));
+    });
+  }
+  reduce_run<Op, T>(out + at, left + at, right + at, (bytes - at) / sizeof(T));
 }
 
 template <typename Op, typename T>
@@ -58,9 +79,6 @@ template <typename Op, typename T>
   reduce_all<Op, T>(out, left, right, bytes);
 }
 #endif
-
-template <typename T>
-inline constexpr bool fits_vector_lanes = std::is_arithmetic_v<T> && sizeof(T) <= 8;
 
 template <typename Op, typename T>
 ReduceKernel kernel_for([[maybe_unused]] InstructionSet set) {

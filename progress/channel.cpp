@@ -14,6 +14,13 @@ void Channel::send(Pending& batch, int to, ConstBytes message) const {
   operation_->fabric().send(new_send(batch, process_of(to), message));
 }
 
+void Channel::push(Pending& batch, int to, ConstBytes message) const {
+  assert(to >= 0 && to < size() && to != rank_);
+  Transfer& transfer = new_send(batch, process_of(to), message);
+  transfer.is_pushed = true;
+  operation_->fabric().send(transfer);
+}
+
 void Channel::receive(Pending& batch, int from, Bytes into, Combine combine) const {
   assert(from >= 0 && from < size() && from != rank_);
   Transfer& transfer = operation_->new_transfer(batch, stream_, process_of(from), into);

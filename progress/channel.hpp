@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/bytes.hpp"
+#include "kernels/copy.hpp"
 #include "progress/operation.hpp"
 
 namespace openhcoll {
@@ -56,6 +57,10 @@ class Channel {
 
   void send(Pending& batch, int to, ConstBytes message) const;
 
+  /// A send that is never left for the receiver to fetch: for a sender with nothing else to do, and
+  /// for a message that is combined as it arrives.
+  void push(Pending& batch, int to, ConstBytes message) const;
+
   /// Inside a node the message is written once and read by all.
   void multicast(Pending& batch, std::span<const int> to, ConstBytes message) const;
   void send_to_all_others(Pending& batch, ConstBytes message) const;
@@ -65,6 +70,15 @@ class Channel {
   /// scratch of their own length.
   void receive(Pending& batch, int from, Bytes into, Combine combine = {}) const;
 
+  /// A copy within this rank, as `copy_bytes`. A long one does not hold up the rank's transfers.
+  void copy(Pending& batch, std::byte* to, ConstBytes from) const {
+    if (from.size() <= longest_copy_at_once || to == from.data()) return copy_bytes(to, from);
+    operation_->fabric().copy(batch, to, from);
+  }
+
+  Pending push(int to, ConstBytes message) const {
+    return {*operation_, [&](Pending& only) { push(only, to, message); }};
+  }
   Pending send(int to, ConstBytes message) const {
     return {*operation_, [&](Pending& only) { send(only, to, message); }};
   }

@@ -50,6 +50,19 @@ void Engine::receive(Transfer& transfer) {
   transports_.node->receive(transfer);
 }
 
+void Engine::copy(Pending& batch, std::byte* to, ConstBytes from) {
+  Transfer& transfer = batch.operation().new_transfer(batch, 0, -1, {to, from.size()});
+  transfer.source = from.data();
+  copies_.push(transfer);
+}
+
+void Engine::copy_a_piece() {
+  Transfer& copy = *copies_.front();
+  copy.deliver(
+      {copy.source + copy.moved, std::min(copy.data.size() - copy.moved, longest_copy_at_once)});
+  if (copy.moved == copy.data.size()) copies_.pop()->complete();
+}
+
 void Engine::run(Operation& operation, Task task, Lock& held) {
   if (transports_.network) fegetmode(&floating_point_mode_);
   operation.start(std::move(task));
@@ -70,6 +83,20 @@ void Engine::start(Operation& operation, Task task, Demands demands) {
   started_lately_ = true;
   if (hands_over) polled_ = false;
   helper_->alert(hands_over ? Rest::none : Rest::nap);
+}
+
+void Engine::defer(Operation& operation, Task task) {
+  operation.schedule(std::move(task));
+  started_.push(operation);
+  if (options_.help == Help::none) return;
+  fegetmode(&floating_point_mode_);
+  started_lately_ = true;
+  helper_->alert(Rest::nap);
+}
+
+bool Engine::withdraw(Operation& operation) {
+  const bool is_alone = started_.front() == &operation && operation.next == nullptr;
+  return is_alone && operation.call_off() && started_.pop() != nullptr;
 }
 
 void Engine::wait(Operation& operation, Lock& held) {
@@ -101,6 +128,10 @@ bool Engine::poll_as(Thread thread) {
   bool moved = transports_.node && transports_.node->poll();
   if (transports_.network && (transports_.network->has_transfers() || always_polls_network_)) {
     moved |= poll_network();
+  }
+  if (!copies_.empty()) {
+    copy_a_piece();
+    moved = true;
   }
   for (Operation* next = started_.front(); next != nullptr;) {
     Operation& operation = *next;

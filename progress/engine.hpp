@@ -69,12 +69,17 @@ class Engine final : public Fabric, Pinned {
 
   void send(Transfer& transfer) override;
   void receive(Transfer& transfer) override;
+  void copy(Pending& batch, std::byte* to, ConstBytes from) override;
   bool can_multicast_to(int process) const override { return peer_of(process) >= 0; }
 
   /// Runs a task that only this thread may run, to its end.
   void run(Operation& operation, Task task, Lock& held);
   /// Starts a task that any poll may continue.
   void start(Operation& operation, Task task, Demands demands);
+  /// The same for a task that no peer waits for. It begins at the next poll.
+  void defer(Operation& operation, Task task);
+  /// Gives back a deferred operation, if it has not begun and is the only one.
+  bool withdraw(Operation& operation);
   void wait(Operation& operation, Lock& held);
   /// Says whether anything happened.
   bool poll();
@@ -104,6 +109,7 @@ class Engine final : public Fabric, Pinned {
   enum class Thread { hosts, helper };
   bool poll_as(Thread thread);
   bool poll_network();
+  void copy_a_piece();
   ucx::Transport& network_for_transfer();
   void attend_to_others(std::uint64_t round);
   HelperThread::Found help();
@@ -113,6 +119,7 @@ class Engine final : public Fabric, Pinned {
   Transports transports_;
   Options options_;
   Queue<Operation> started_;
+  Queue<Transfer> copies_;
   bool always_polls_network_ = false;
   // Since the helper's last turn. It leaves alone what another thread is attending to.
   bool polled_ = false;

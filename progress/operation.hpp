@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <coroutine>
+#include <utility>
 
 #include "base/pinned.hpp"
 #include "base/queue.hpp"
@@ -77,6 +78,11 @@ class Operation : Pinned {
   void start(Task task);
   /// The same, but leaves the first step to `advance`.
   void schedule(Task task);
+
+  /// Keeps a scheduled task from beginning, unless it has. The caller then does the task's work in
+  /// another way, and declares it done.
+  bool call_off() { return std::exchange(unbegun_, false); }
+  void declare_done() { done_.store(true, std::memory_order_release); }
 
   /// Runs whatever has become ready, and says whether there was anything. It does nothing while
   /// the task is in the middle of a step, which a host's op can interrupt.

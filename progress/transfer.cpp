@@ -2,7 +2,9 @@
 
 #include <bit>
 
+#include "kernels/caches.hpp"
 #include "kernels/copy.hpp"
+#include "kernels/stream.hpp"
 #include "progress/operation.hpp"
 
 namespace openhcoll {
@@ -24,7 +26,11 @@ void Transfer::deliver(ConstBytes piece) {
     moved += bytes;
   } else {
     const Bytes room = make_room(piece.size());
-    copy_bytes(room.data(), piece.data(), room.size());
+    if (outgrows_caches(data.size())) {
+      stream_bytes(room.data(), piece.first(room.size()));
+    } else {
+      copy_bytes(room.data(), piece.first(room.size()));
+    }
     moved += room.size();
   }
 }
@@ -36,5 +42,7 @@ Bytes Transfer::make_room(std::size_t bytes) {
 }
 
 void Transfer::complete() { pending->operation().take_completed(*this); }
+
+void Fabric::copy(Pending& /*batch*/, std::byte* to, ConstBytes from) { copy_bytes(to, from); }
 
 }  // namespace openhcoll

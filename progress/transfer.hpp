@@ -44,6 +44,9 @@ struct Transfer : Pooled {
   Combine combine;
   Scratch landing;  // the message, where it cannot be combined as it arrives
 
+  const std::byte* source = nullptr;  // of a copy within the process
+  bool is_pushed = false;             // see Channel::push
+
   ScratchArray<int> audience;  // the processes of a multicast, in place of `peer`
   std::size_t audience_size = 0;
 
@@ -70,12 +73,18 @@ struct Transfer : Pooled {
   std::size_t clip(std::size_t bytes) const;
 };
 
+/// A few microseconds' worth, which is as long as a peer should wait for an answer.
+inline constexpr std::size_t longest_copy_at_once = 64 * kib;
+
 /// What moves bytes between processes: the real transports, or a simulation.
 class Fabric {
  public:
   /// Neither waits. Either may complete the transfer before it returns.
   virtual void send(Transfer& transfer) = 0;
   virtual void receive(Transfer& transfer) = 0;
+
+  /// A long copy within the process, which a fabric may fit between its other work.
+  virtual void copy(Pending& batch, std::byte* to, ConstBytes from);
 
   /// Whether one send can have this process among several destinations.
   virtual bool can_multicast_to(int process) const = 0;

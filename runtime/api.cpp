@@ -54,14 +54,13 @@ template <typename Subject, typename Action>
   }
 }
 
+template <auto make>
 openhcoll_status make_request(openhcoll_context* context, const openhcoll_collective* collective,
-                              Form form, openhcoll_request** request) {
+                              openhcoll_request** request) {
   return guarded(unwrap(context), [&](Context& owner) {
     require(request != nullptr, "request is null");
-    std::unique_ptr<Request> made = owner.make_request(checked(collective, "collective"), form);
+    std::unique_ptr<Request> made = (owner.*make)(checked(collective, "collective"));
     if (!made) return OPENHCOLL_DECLINED;
-    if (form == OPENHCOLL_NONBLOCKING) made->start();
-    if (form == OPENHCOLL_PERSISTENT) ++owner.runtime().prepared_requests;
     *request = reinterpret_cast<openhcoll_request*>(made.release());
     return OPENHCOLL_OK;
   });
@@ -206,13 +205,13 @@ openhcoll_status openhcoll_run(openhcoll_context* context, const openhcoll_colle
 
 openhcoll_status openhcoll_start(openhcoll_context* context, const openhcoll_collective* collective,
                                  openhcoll_request** request) {
-  return make_request(context, collective, OPENHCOLL_NONBLOCKING, request);
+  return make_request<&Context::start>(context, collective, request);
 }
 
 openhcoll_status openhcoll_prepare(openhcoll_context* context,
                                    const openhcoll_collective* collective,
                                    openhcoll_request** request) {
-  return make_request(context, collective, OPENHCOLL_PERSISTENT, request);
+  return make_request<&Context::prepare>(context, collective, request);
 }
 
 openhcoll_status openhcoll_restart(openhcoll_request* request) {

@@ -28,18 +28,13 @@ std::unique_ptr<Context> Context::duplicate(void* handle) {
 openhcoll_status Context::run_the_long_way(const openhcoll_collective& collective) {
   if (!admit(collective, OPENHCOLL_BLOCKING)) return OPENHCOLL_DECLINED;
   const std::size_t bytes = selection_bytes(collective, size_, rank_);
-  const bool may_go_direct = group_->direct && bytes <= node::Direct::longest_message &&
-                             !uses_device_memory(collective, size_, rank_);
+  const bool is_short = may_go_direct(collective, bytes);
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, bytes);
   ++choice.counter->calls[OPENHCOLL_BLOCKING];
-  if (group_->direct && may_open_shortcut(collective.kind)) {
-    group_->plans.open_shortcut(collective.kind);
-    shortcuts_ = &group_->plans.shortcuts();
-    direct_ = &*group_->direct;
-  }
-  if (const auto outcome = may_go_direct ? run_guarded(collective, held) : std::nullopt) {
+  open_shortcut(collective.kind, OPENHCOLL_BLOCKING);
+  if (const auto outcome = is_short ? run_guarded(collective, held) : std::nullopt) {
     return *outcome;
   }
   held.unlock();
@@ -70,7 +65,7 @@ openhcoll_status Context::run_in_parts(const openhcoll_collective& collective, s
 /// The direct path for a process that has threads or a GPU. If it runs, it lets go of the lock.
 std::optional<openhcoll_status> Context::run_guarded(const openhcoll_collective& collective,
                                                      Engine::Lock& held) {
-  const PlanBook::Shortcut& open = (*shortcuts_)[collective.kind];
+  const PlanBook::Shortcut& open = (*shortcuts_)[OPENHCOLL_BLOCKING][collective.kind];
   if (open.route == nullptr || runtime_.active_requests != 0) return std::nullopt;
   direct_->run_under(&held);
   const bool ran = open.route(*direct_, upcoming_tag_, collective, open.byte_limit);
@@ -82,15 +77,59 @@ std::optional<openhcoll_status> Context::run_guarded(const openhcoll_collective&
   return truncated ? OPENHCOLL_TRUNCATED : OPENHCOLL_OK;
 }
 
-std::unique_ptr<Request> Context::make_request(const openhcoll_collective& collective, Form form) {
-  if (!admit(collective, form)) return nullptr;
+std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) {
+  if (static_cast<unsigned>(collective.kind) < kind_count && runtime_.has_one_thread_and_no_gpu()) {
+    if (auto request = start_directly(collective)) return request;
+  }
+  if (!admit(collective, OPENHCOLL_NONBLOCKING)) return nullptr;
   const std::size_t bytes = selection_bytes(collective, size_, rank_);
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, bytes);
-  if (form == OPENHCOLL_PERSISTENT) ++choice.counter->calls[form];
+  open_shortcut(collective.kind, OPENHCOLL_NONBLOCKING);
   held.unlock();
 
+  std::unique_ptr<Request> request;
+  if (may_go_direct(collective, bytes)) request = start_directly(collective);
+  if (request) return request;
+  request = make_request(collective, OPENHCOLL_NONBLOCKING, choice);
+  request->start();
+  return request;
+}
+
+/// Null, with nothing done, if the call is not one for the direct path.
+std::unique_ptr<Request> Context::start_directly(const openhcoll_collective& collective) {
+  if (direct_ == nullptr) return nullptr;
+  Engine::Lock held = runtime_.engine().lock();
+  const PlanBook::Shortcut& open = (*shortcuts_)[OPENHCOLL_NONBLOCKING][collective.kind];
+  if (open.route == nullptr) return nullptr;
+  node::Errands errands;
+  direct_->leave_rest_to(&errands);
+  const bool has_begun = open.route(*direct_, upcoming_tag_, collective, open.byte_limit);
+  direct_->leave_rest_to(nullptr);
+  if (!has_begun) return nullptr;
+  ++*open.calls;
+  auto request = std::make_unique<Request>(runtime_, group_, upcoming_tag_, std::move(errands));
+  held.unlock();
+  take_tag();
+  return request;
+}
+
+std::unique_ptr<Request> Context::prepare(const openhcoll_collective& collective) {
+  if (!admit(collective, OPENHCOLL_PERSISTENT)) return nullptr;
+  const std::size_t bytes = selection_bytes(collective, size_, rank_);
+
+  Engine::Lock held = runtime_.engine().lock();
+  const auto& choice = choose_plan(collective, bytes);
+  ++choice.counter->calls[OPENHCOLL_PERSISTENT];
+  held.unlock();
+  std::unique_ptr<Request> request = make_request(collective, OPENHCOLL_PERSISTENT, choice);
+  ++runtime_.prepared_requests;
+  return request;
+}
+
+std::unique_ptr<Request> Context::make_request(const openhcoll_collective& collective, Form form,
+                                               const PlanBook::Entry& choice) {
   std::shared_ptr<Witness> witness;
   if (runtime_.diagnosis() != nullptr) witness = witness_of(collective, form);
   return std::make_unique<Request>(runtime_, group_, take_tag(), collective, choice, form,
@@ -116,9 +155,18 @@ bool Context::must_be_reproducible(const openhcoll_collective& collective) const
   return runtime_.settings().reproducible && order_affects_bits(collective, size_);
 }
 
-bool Context::may_open_shortcut(Kind kind) const {
-  return runtime_.diagnosis() == nullptr &&
-         !(runtime_.settings().reproducible && reduces(family_of(kind)));
+bool Context::may_go_direct(const openhcoll_collective& collective, std::size_t bytes) const {
+  return group_->direct && bytes <= group_->direct->longest_message() &&
+         !uses_device_memory(collective, size_, rank_);
+}
+
+/// After a call of this kind and form has been admitted. It needs the engine's lock.
+void Context::open_shortcut(Kind kind, Form form) {
+  if (!group_->direct || runtime_.diagnosis() != nullptr) return;
+  if (runtime_.settings().reproducible && reduces(family_of(kind))) return;
+  group_->plans.open_shortcut(kind, form, group_->direct->longest_message());
+  shortcuts_ = &group_->plans.shortcuts();
+  direct_ = &*group_->direct;
 }
 
 bool Context::admit(const openhcoll_collective& collective, Form form) {

@@ -34,7 +34,7 @@ class Context : Pinned {
 
   openhcoll_status run(const openhcoll_collective& collective) {
     if (static_cast<unsigned>(collective.kind) < kind_count && runtime_.needs_no_guard()) {
-      const PlanBook::Shortcut& open = (*shortcuts_)[collective.kind];
+      const PlanBook::Shortcut& open = (*shortcuts_)[OPENHCOLL_BLOCKING][collective.kind];
       if (open.route != nullptr &&
           open.route(*direct_, upcoming_tag_, collective, open.byte_limit)) {
         ++*open.calls;
@@ -45,8 +45,9 @@ class Context : Pinned {
     return run_the_long_way(collective);
   }
 
-  /// Null if it is declined.
-  std::unique_ptr<Request> make_request(const openhcoll_collective& collective, Form form);
+  // A nonblocking collective and a persistent one. Null if it is declined.
+  std::unique_ptr<Request> start(const openhcoll_collective& collective);
+  std::unique_ptr<Request> prepare(const openhcoll_collective& collective);
 
  private:
   static constexpr PlanBook::Shortcuts no_shortcuts{};
@@ -61,13 +62,17 @@ class Context : Pinned {
   openhcoll_status run_the_long_way(const openhcoll_collective& collective);
   std::optional<openhcoll_status> run_guarded(const openhcoll_collective& collective,
                                               Engine::Lock& held);
+  std::unique_ptr<Request> start_directly(const openhcoll_collective& collective);
+  std::unique_ptr<Request> make_request(const openhcoll_collective& collective, Form form,
+                                        const PlanBook::Entry& choice);
   openhcoll_status run_in_parts(const openhcoll_collective& collective, std::size_t bytes,
                                 const PlanBook::Entry& choice,
                                 const std::shared_ptr<Witness>& witness);
   std::shared_ptr<Witness> witness_of(const openhcoll_collective& collective, Form form);
   const PlanBook::Entry& choose_plan(const openhcoll_collective& collective, std::size_t bytes);
   bool must_be_reproducible(const openhcoll_collective& collective) const;
-  bool may_open_shortcut(Kind kind) const;
+  bool may_go_direct(const openhcoll_collective& collective, std::size_t bytes) const;
+  void open_shortcut(Kind kind, Form form);
   bool admit(const openhcoll_collective& collective, Form form);
   const char* reason_to_decline(const openhcoll_collective& collective, Form form);
   bool can_be_served();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "algos/node/direct.hpp"
 #include "runtime/host.hpp"
 
 namespace openhcoll {
@@ -28,20 +27,20 @@ void PlanBook::announce(Kind kind, const std::vector<Entry>& page) const {
   say(line);
 }
 
-void PlanBook::open_shortcut(Kind kind) {
-  if (shortcuts_[kind].calls != nullptr) return;
+void PlanBook::open_shortcut(Kind kind, Form form, std::size_t most_bytes) {
+  Shortcut& shortcut = shortcuts_[form][kind];
+  if (shortcut.calls != nullptr) return;
   const Entry& shortest = choose(kind, {}, 0);
-  shortcuts_[kind].calls = &shortest.counter->calls[OPENHCOLL_BLOCKING];
+  shortcut.calls = &shortest.counter->calls[form];
 
   const Choice& choice = shortest.plan.flat;
   if (shortest.plan.composition != nullptr || !choice.algorithm->has_direct_form) return;
   // The v forms are all chosen as if they had no bytes.
   const bool chosen_by_size = block_sizes_of(kind) != BlockSizes::pairwise;
-  std::size_t most_bytes = node::Direct::longest_message;
   if (chosen_by_size) most_bytes = std::min(most_bytes, shortest.most_bytes);
   if (choice.parameters.segment != 0) most_bytes = std::min(most_bytes, choice.parameters.segment);
-  shortcuts_[kind].route = shortcut_route_for(kind);
-  shortcuts_[kind].byte_limit = most_bytes + 1;
+  shortcut.route = shortcut_route_for(kind);
+  shortcut.byte_limit = most_bytes + 1;
 }
 
 }  // namespace openhcoll

@@ -27,7 +27,8 @@ class PlanBook : Pinned {
     std::size_t byte_limit = 0;
     std::uint64_t* calls = nullptr;
   };
-  using Shortcuts = std::array<Shortcut, kind_count>;
+  /// By form, blocking or nonblocking, and by kind.
+  using Shortcuts = std::array<std::array<Shortcut, kind_count>, OPENHCOLL_NONBLOCKING + 1>;
 
   /// With `announce`, each page is printed when it is written.
   PlanBook(const Rules& rules, Conditions conditions, const Shape& shape, Statistics& statistics,
@@ -48,8 +49,8 @@ class PlanBook : Pinned {
     return *entry;
   }
 
-  /// Opens the direct path for a blocking collective, as far as its shortest plan allows.
-  void open_shortcut(Kind kind);
+  /// Opens the direct path for a collective, as far as its shortest plan allows.
+  void open_shortcut(Kind kind, Form form, std::size_t most_bytes);
   const Shortcuts& shortcuts() const { return shortcuts_; }
 
   /// After the rules have changed. No entry may be in use.

@@ -23,20 +23,37 @@ Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
                  std::shared_ptr<Witness> witness)
     : runtime_(runtime),
       group_(std::move(group)),
-      choice_(choice),
+      choice_(&choice),
       witness_(std::move(witness)),
       streaming_(form == OPENHCOLL_BLOCKING ? nullptr
                                             : Streaming::for_call(runtime, *group_, collective)),
       staging_(
-          runtime.host(), runtime.engine(),
+          std::in_place, runtime.host(), runtime.engine(),
           streaming_ || (witness_ && witness_->is_bound_to_fail()) ? nothing_to_stage : collective,
           group_->layout.size(), group_->layout.rank()),
       operation_(runtime.engine(), tag),
       form_(form),
-      moves_nothing_(moves_nothing(collective.kind, staging_.call(), group_->layout.size())),
-      runs_in_windows_(runs_in_windows(collective.kind, staging_.call().bytes)) {
-  staging_.call().patterns = &group_->patterns;
+      moves_nothing_(moves_nothing(collective.kind, staging_->call(), group_->layout.size())),
+      runs_in_windows_(runs_in_windows(collective.kind, staging_->call().bytes)) {
+  staging_->call().patterns = &group_->patterns;
   if (witness_) witness_->observe(operation_);
+}
+
+Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, node::Errands errands)
+    : runtime_(runtime),
+      group_(std::move(group)),
+      errands_(std::move(errands)),
+      operation_(runtime.engine(), tag),
+      form_(OPENHCOLL_NONBLOCKING) {
+  if (errands_.empty()) return;
+  activate();
+  runtime_.engine().defer(operation_, errands_.run(Team(operation_, group_->layout).everyone()));
+}
+
+void Request::activate() {
+  ++runtime_.active_requests;
+  unclaimed_ = true;
+  active_.store(true, std::memory_order_relaxed);
 }
 
 Task Request::task() {
@@ -46,14 +63,14 @@ Task Request::task() {
 
 Task Request::planned_task() {
   const Team team(operation_, group_->layout);
-  if (streaming_) return streaming_->run(choice_.plan, team);
+  if (streaming_) return streaming_->run(choice_->plan, team);
   if (moves_nothing_) return {};
-  if (runs_in_windows_) return run_bytes_in_windows(choice_.plan, team, staging_.call());
-  return choice_.plan.run(team, staging_.call());
+  if (runs_in_windows_) return run_bytes_in_windows(choice_->plan, team, staging_->call());
+  return choice_->plan.run(team, staging_->call());
 }
 
 openhcoll_status Request::run() {
-  staging_.pack();
+  staging_->pack();
   Engine::Lock held = runtime_.engine().lock();
   runtime_.engine().run(operation_, task(), held);
   held.unlock();
@@ -64,14 +81,12 @@ openhcoll_status Request::run() {
 // thread. Whatever a peer waits for in between can run on any thread.
 void Request::start() {
   if (witness_) witness_->begin();
-  staging_.pack();
+  staging_->pack();
   const Engine::Lock held = runtime_.engine().lock();
-  ++choice_.counter->calls[form_];
-  ++runtime_.active_requests;
-  unclaimed_ = true;
-  active_.store(true, std::memory_order_relaxed);
+  ++choice_->counter->calls[form_];
+  activate();
   runtime_.engine().start(operation_, task(),
-                          streaming_ ? Engine::Demands{.calls_host = true} : staging_.demands());
+                          streaming_ ? Engine::Demands{.calls_host = true} : staging_->demands());
 }
 
 openhcoll_status Request::peek() {
@@ -94,10 +109,23 @@ openhcoll_status Request::test() {
 openhcoll_status Request::wait() {
   if (!active()) return outcome_;
   Engine::Lock held = runtime_.engine().lock();
-  runtime_.engine().wait(operation_, held);
+  if (!errands_.empty() && runtime_.engine().withdraw(operation_)) {
+    run_errands(held);
+  } else {
+    runtime_.engine().wait(operation_, held);
+  }
   conclude_if_done(held);
   while (active()) std::this_thread::yield();  // another thread is unpacking
   return outcome_;
+}
+
+void Request::run_errands(Engine::Lock& held) {
+  node::Direct& direct = *group_->direct;
+  direct.run_under(&held);
+  direct.finish(operation_.tag(), errands_);
+  direct.run_under(nullptr);
+  if (direct.take_truncation()) operation_.note_truncation();
+  operation_.declare_done();
 }
 
 /// Lets go of the lock.
@@ -113,8 +141,8 @@ openhcoll_status Request::conclude_if_done(Engine::Lock& held) {
 
 openhcoll_status Request::conclude() {
   if (witness_ && witness_->found_mismatch()) return outcome_ = OPENHCOLL_MISMATCH;
-  staging_.unpack();
-  const bool truncated = operation_.truncated() || staging_.truncates_own_block();
+  if (staging_) staging_->unpack();
+  const bool truncated = operation_.truncated() || (staging_ && staging_->truncates_own_block());
   return outcome_ = truncated ? OPENHCOLL_TRUNCATED : OPENHCOLL_OK;
 }
 

@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 
 #include "progress/operation.hpp"
 #include "runtime/group.hpp"
@@ -21,6 +22,9 @@ class Request : public Pooled, Pinned {
           const openhcoll_collective& collective, const PlanBook::Entry& choice, Form form,
           std::shared_ptr<Witness> witness);
 
+  /// A nonblocking one that has begun on the direct path. The caller holds the engine's lock.
+  Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, node::Errands errands);
+
   Runtime& runtime() const { return runtime_; }
   bool active() const { return active_.load(std::memory_order_acquire); }
   Form form() const { return form_; }
@@ -37,19 +41,22 @@ class Request : public Pooled, Pinned {
  private:
   Task task();
   Task planned_task();
+  void activate();
+  void run_errands(Engine::Lock& held);
   openhcoll_status conclude();
   openhcoll_status conclude_if_done(Engine::Lock& held);
 
   Runtime& runtime_;
   std::shared_ptr<Group> group_;
-  const PlanBook::Entry& choice_;
-  std::shared_ptr<Witness> witness_;      // null unless there is a Diagnosis
-  std::unique_ptr<Streaming> streaming_;  // in place of the staging, for some long calls
-  Staging staging_;
+  const PlanBook::Entry* choice_ = nullptr;  // unless it has begun on the direct path
+  std::shared_ptr<Witness> witness_;         // null unless there is a Diagnosis
+  std::unique_ptr<Streaming> streaming_;     // in place of the staging, for some long calls
+  std::optional<Staging> staging_;           // likewise
+  node::Errands errands_;
   Operation operation_;
   Form form_;
-  bool moves_nothing_;
-  bool runs_in_windows_;
+  bool moves_nothing_ = false;
+  bool runs_in_windows_ = false;
   std::atomic<bool> active_{false};  // until the result is in the buffer
   bool unclaimed_ = false;           // no thread has begun to put it there
   openhcoll_status outcome_ = OPENHCOLL_OK;

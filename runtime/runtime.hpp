@@ -56,13 +56,14 @@ class Runtime : Pinned {
   /// An identity that no other process of the job makes.
   Tag new_identity();
 
-  /// While a request is active, its transfers may be anywhere, so there is no direct path.
+  /// While a request is active, its transfers may be anywhere, so no call may wait on the direct
+  /// path.
   int active_requests = 0;
   /// Each holds on to its plan, active or not.
   std::atomic<int> prepared_requests = 0;
 
-  /// No other thread is inside, no request is active, and no buffer can be on a GPU.
-  bool needs_no_guard() const { return gpu_driver_.is_surely_absent() && active_requests == 0; }
+  bool has_one_thread_and_no_gpu() const { return gpu_driver_.is_surely_absent(); }
+  bool needs_no_guard() const { return has_one_thread_and_no_gpu() && active_requests == 0; }
   void look_for_gpu_driver() { gpu_driver_.look(); }
 
  private:

@@ -16,7 +16,7 @@ Task linear(Channel channel, Call call, Parameters /*unused*/) {
     if (call.bytes != 0) channel.send(transfers, ahead(size, me, distance), call.input());
     if (!call.block_from(from).empty()) channel.receive(transfers, from, call.block_from(from));
   }
-  copy_bytes(call.block_from(me).data(), call.input());
+  channel.copy(transfers, call.block_from(me).data(), call.input());
   co_await transfers;
 }
 

@@ -15,7 +15,7 @@ Task linear(Channel channel, Call call, Parameters /*unused*/) {
     const int to = (me + distance) % size;
     if (!call.block_for(to).empty()) channel.send(transfers, to, call.block_for(to));
   }
-  copy_bytes(call.block_from(me).data(), call.block_for(me));
+  channel.copy(transfers, call.block_from(me).data(), call.block_for(me));
   for (int distance = 1; distance < size; ++distance) {
     const int from = (me + size - distance) % size;
     if (!call.block_from(from).empty()) channel.receive(transfers, from, call.block_from(from));
@@ -37,7 +37,7 @@ Task windowed(Channel channel, Call call, Parameters parameters) {
     if (!call.block_for(to).empty()) channel.send(sends, to, call.block_for(to));
     if (!call.block_from(from).empty()) channel.receive(receives, from, call.block_from(from));
   }
-  copy_bytes(call.block_from(me).data(), call.block_for(me));
+  channel.copy(receives, call.block_from(me).data(), call.block_for(me));
   co_await receives;
   co_await sends;
 }

@@ -9,7 +9,7 @@ namespace {
 /// Everyone sends its block straight to the root.
 Task direct(Channel channel, Call call, Parameters /*unused*/) {
   if (channel.rank() != call.root) {
-    if (call.bytes != 0) co_await channel.send(call.root, call.input());
+    if (call.bytes != 0) co_await channel.push(call.root, call.input());
     co_return;
   }
   Pending receives = channel.batch();
@@ -17,7 +17,7 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
     const Bytes block = call.block_from(peer);
     if (peer != call.root && !block.empty()) channel.receive(receives, peer, block);
   }
-  copy_bytes(call.block_from(call.root).data(), call.input());
+  channel.copy(receives, call.block_from(call.root).data(), call.input());
   co_await receives;
 }
 
@@ -75,7 +75,7 @@ Task on_invitation(Channel channel, Call call, int window) {
     channel.receive(receives, peer, call.block_from(peer));
     channel.send(invitations, peer, {});
   }
-  copy_bytes(call.block_from(call.root).data(), call.input());
+  channel.copy(receives, call.block_from(call.root).data(), call.input());
   co_await receives;
   co_await invitations;
 }

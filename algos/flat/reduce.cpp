@@ -15,7 +15,7 @@ Task linear(Channel channel, Call call, Parameters parameters) {
       co_await fold_around_own(channel, channel.size(), input.data(), segments[i].in(call.receive),
                                *call.reduction);
     } else {
-      co_await channel.send(call.root, input);
+      co_await channel.push(call.root, input);
     }
   }
 }

@@ -17,7 +17,7 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
     const ConstBytes block = call.block_for(peer);
     if (peer != call.root && !block.empty()) channel.send(sends, peer, block);
   }
-  copy_bytes(call.receive, call.block_for(call.root));
+  channel.copy(sends, call.receive, call.block_for(call.root));
   co_await sends;
 }
 

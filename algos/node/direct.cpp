@@ -1,7 +1,5 @@
 #include "algos/node/direct.hpp"
 
-#include <algorithm>
-
 #include "progress/channel.hpp"
 
 namespace openhcoll::node {
@@ -32,8 +30,21 @@ const shm::Cell* Direct::await_cell(const shm::Transport::Source& from) {
   return nullptr;
 }
 
-void Direct::receive_through_engine(int peer, Tag tag, Bytes into, Combine combine) {
-  const auto from = static_cast<int>(std::ranges::find(peers_, peer) - peers_.begin());
+bool Direct::can_take_now(const shm::Transport::Source& from, Tag tag, std::size_t bytes) const {
+  return errands_->empty() && !from.inbox.holds_any() && is_whole(from.ring.peek(), tag, bytes);
+}
+
+void Direct::finish(Tag tag, const Errands& errands) {
+  for (const Errand& errand : errands.list()) {
+    if (errand.from == rank_) {
+      errand.combine_own();
+    } else {
+      receive(errand.from, tag, errand.into, errand.combine);
+    }
+  }
+}
+
+void Direct::receive_through_engine(int from, Tag tag, Bytes into, Combine combine) {
   Operation operation(*engine_, tag);
   const Channel channel(operation, layout_->processes(), rank_);
   // While the engine waits, another thread may use this object for a duplicate of the context.
@@ -48,17 +59,22 @@ void Direct::receive_through_engine(int peer, Tag tag, Bytes into, Combine combi
 
 void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
                              const Reduction& reduction) {
-  alignas(cache_line) std::array<std::byte, longest_message> kept;
-  if (own == out.data()) {
+  const bool is_in_place = own == out.data();
+  Scratch kept(is_in_place ? out.size() : 0);
+  if (is_in_place) {
     copy_bytes(kept.data(), out);
     own = kept.data();
+    if (errands_ != nullptr) errands_->keep(std::move(kept));
   }
-  receive(peers_[0], tag, out);
+  receive(0, tag, out);
   for (int from = 1; from < end; ++from) {
-    if (from == rank_) {
-      reduction.apply(out.data(), out.data(), own, out.size());
+    if (from != rank_) {
+      receive(from, tag, out, {&reduction, out.data(), Side::right});
+    } else if (const Errand own_turn{from, out, {&reduction, own, Side::left}};
+               errands_ != nullptr && !errands_->empty()) {
+      errands_->add(own_turn, size_);
     } else {
-      receive(peers_[from], tag, out, {&reduction, out.data(), Side::right});
+      own_turn.combine_own();
     }
   }
 }

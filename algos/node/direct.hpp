@@ -1,10 +1,11 @@
-// Short blocking collectives inside a node, as plain functions on the rings: no coroutine, lock,
+// Short collectives inside a node, as plain functions on the rings: no coroutine, lock,
 // allocation or system call. Each sends the same messages, and reduces in the same order, as the
 // algorithm that is marked `has_direct_form`. So every rank decides for itself which form to run.
 #pragma once
 
 #include <vector>
 
+#include "algos/node/errands.hpp"
 #include "algos/patterns/blocks.hpp"
 #include "hierarchy/layout.hpp"
 #include "kernels/copy.hpp"
@@ -20,17 +21,21 @@ namespace openhcoll::node {
 /// to it.
 class Direct {
  public:
-  /// Longer messages gain more from being written and read in pieces than they lose to a coroutine.
-  static constexpr std::size_t longest_message = 4 * kib;
-
   Direct(Engine& engine, const Layout& layout);
 
   int size() const { return size_; }
   int rank() const { return rank_; }
+  /// What fits a slot.
+  std::size_t longest_message() const { return outbox_->longest_piece(); }
 
   /// Tells it that the caller holds the lock. It then leaves all waiting to the engine, which lets
   /// other threads in meanwhile.
   void run_under(Engine::Lock* held) { held_ = held; }
+
+  /// While this is not null, a collective never waits: it sends, takes what has arrived, and notes
+  /// down the rest.
+  void leave_rest_to(Errands* errands) { errands_ = errands; }
+  void finish(Tag tag, const Errands& errands);
 
   /// Whether a message has been too long for its buffer since this was last asked.
   bool take_truncation() { return truncated_ && std::exchange(truncated_, false); }
@@ -38,19 +43,19 @@ class Direct {
   bool barrier(Tag tag) {
     if (!send(others_, tag, {})) return false;
     for (int from = 0; from < size_; ++from) {
-      if (from != rank_) receive(peers_[from], tag, {});
+      if (from != rank_) receive(from, tag, {});
     }
     return true;
   }
 
   bool bcast(Tag tag, Bytes buffer, int root) {
-    if (rank_ == root) return send(others_, tag, buffer);
-    receive(peers_[root], tag, buffer);
+    if (rank_ == root) return send_and_leave(others_, tag, buffer);
+    receive(root, tag, buffer);
     return true;
   }
 
   bool reduce(Tag tag, ConstBytes input, std::byte* result, const Reduction& reduction, int root) {
-    if (rank_ != root) return send(only(root), tag, input);
+    if (rank_ != root) return send_and_leave(only(root), tag, input);
     fold_around_own(tag, input.data(), {result, input.size()}, reduction);
     return true;
   }
@@ -81,7 +86,7 @@ class Direct {
   // An empty block is no message, and `own` is never empty.
 
   bool gather(Tag tag, ConstBytes own, auto block_from, int root) {
-    if (rank_ != root) return send(only(root), tag, own);
+    if (rank_ != root) return send_and_leave(only(root), tag, own);
     collect(tag, own, block_from);
     return true;
   }
@@ -96,6 +101,7 @@ class Direct {
     if (rank_ != root) return bcast(tag, own, root);
     if (!deal(tag, block_for, longest)) return false;
     copy_bytes(own.data(), block_for(rank_));
+    outbox_->expect_another(longest);
     return true;
   }
 
@@ -133,6 +139,13 @@ class Direct {
     return true;
   }
 
+  /// With nothing to receive, there is time to prepare for the next call.
+  bool send_and_leave(Peers to, Tag tag, ConstBytes message) {
+    if (!send(to, tag, message)) return false;
+    outbox_->expect_another(message.size());
+    return true;
+  }
+
   template <typename BlockFor>
   bool deal(Tag tag, BlockFor block_for, std::size_t longest) {
     if (!outbox_->takes_unasked(others_, longest, others_.size())) return false;
@@ -144,13 +157,15 @@ class Direct {
   }
   int next_after(int rank) const { return rank + 1 == size_ ? 0 : rank + 1; }
 
-  void receive(int peer, Tag tag, Bytes into, Combine combine = {}) {
-    shm::Transport::Source& from = transport_->source(peer);
+  void receive(int rank, Tag tag, Bytes into, Combine combine = {}) {
+    shm::Transport::Source& from = transport_->source(peers_[rank]);
+    if (errands_ != nullptr && !can_take_now(from, tag, into.size())) [[unlikely]] {
+      return errands_->add({rank, into, combine}, size_);
+    }
     const shm::Cell* cell = from.inbox.holds_any() ? nullptr : from.ring.peek_patiently();
     if (cell == nullptr) cell = await_cell(from);
-    const shm::Label whole(shm::Signal::last_piece, into.size());
-    if (cell == nullptr || cell->tag != tag || cell->label != whole) [[unlikely]] {
-      return receive_through_engine(peer, tag, into, combine);
+    if (!is_whole(cell, tag, into.size())) [[unlikely]] {
+      return receive_through_engine(rank, tag, into, combine);
     }
     if (combine.reduction != nullptr) {
       combine.apply(into.data(), cell->contents(from.region), 0, into.size());
@@ -160,15 +175,21 @@ class Direct {
     from.ring.consume();
   }
 
+  static bool is_whole(const shm::Cell* cell, Tag tag, std::size_t bytes) {
+    return cell != nullptr && cell->tag == tag &&
+           cell->label == shm::Label(shm::Signal::last_piece, bytes);
+  }
+  bool can_take_now(const shm::Transport::Source& from, Tag tag, std::size_t bytes) const;
+
   /// Null if the peer's messages are no longer all in its ring, or the engine has to wait.
   const shm::Cell* await_cell(const shm::Transport::Source& from);
   /// For when something else comes first, or the message comes in pieces.
-  void receive_through_engine(int peer, Tag tag, Bytes into, Combine combine);
+  void receive_through_engine(int from, Tag tag, Bytes into, Combine combine);
 
   void collect(Tag tag, ConstBytes own, auto block_from) {
     copy_bytes(block_from(rank_).data(), own);
     for (int from = 0; from < size_; ++from) {
-      if (from != rank_ && !block_from(from).empty()) receive(peers_[from], tag, block_from(from));
+      if (from != rank_ && !block_from(from).empty()) receive(from, tag, block_from(from));
     }
   }
 
@@ -176,7 +197,7 @@ class Direct {
   void fold_around_own(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction) {
     for (int step = 1; step < size_; ++step, own = out.data()) {
       const bool below = step <= rank_;
-      receive(peers_[below ? rank_ - step : step], tag, out,
+      receive(below ? rank_ - step : step, tag, out,
               {&reduction, own, below ? Side::left : Side::right});
     }
   }
@@ -192,6 +213,7 @@ class Direct {
   std::vector<int> peers_;   // each rank's number in the transport
   std::vector<int> others_;  // the same without this rank
   Engine::Lock* held_ = nullptr;
+  Errands* errands_ = nullptr;
   bool truncated_ = false;
 };
 

@@ -28,17 +28,19 @@ Task exchange_barrier(Channel channel, Call /*unused*/, Parameters /*unused*/) {
 }
 
 Task multicast_bcast(Channel channel, Call call, Parameters /*unused*/) {
-  if (channel.rank() == call.root) {
-    co_await channel.send_to_all_others(call.output());
-  } else {
+  if (channel.rank() != call.root) {
     co_await channel.receive(call.root, call.output());
+  } else if (channel.size() == 2) {
+    co_await channel.push(1 - call.root, call.output());
+  } else {
+    co_await channel.send_to_all_others(call.output());
   }
 }
 
 Task multicast_allgather(Channel channel, Call call, Parameters /*unused*/) {
   Pending transfers = channel.batch();
   if (call.bytes != 0) channel.send_to_all_others(transfers, call.input());
-  copy_bytes(call.block_from(channel.rank()).data(), call.input());
+  channel.copy(transfers, call.block_from(channel.rank()).data(), call.input());
   for (int peer = 0; peer < channel.size(); ++peer) {
     const Bytes block = call.block_from(peer);
     if (peer != channel.rank() && !block.empty()) channel.receive(transfers, peer, block);

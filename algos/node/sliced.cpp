@@ -14,7 +14,7 @@ Task combine_own_slice(Channel channel, const std::byte* input, SliceOf slice_of
   Pending sends = channel.batch();
   for (int distance = 1; distance < channel.size(); ++distance) {
     const int peer = (channel.rank() + distance) % channel.size();
-    if (slice_of(peer).bytes != 0) channel.send(sends, peer, slice_of(peer).in(input));
+    if (slice_of(peer).bytes != 0) channel.push(sends, peer, slice_of(peer).in(input));
   }
   const ConstBytes own = slice_of(channel.rank()).in(input);
   if (!own.empty()) {
@@ -71,7 +71,7 @@ Task sliced_reduce(Channel channel, Call call, Parameters parameters) {
     } else {
       co_await combine_own_slice(channel, call, slices, result.data());
       const ConstBytes own = result.bytes().first(slices[me].bytes);
-      if (!own.empty()) channel.send(gathering, call.root, own);
+      if (!own.empty()) channel.push(gathering, call.root, own);
     }
     co_await gathering;
   }

@@ -3,8 +3,13 @@
 #include <algorithm>
 #include <utility>
 
+#include "kernels/caches.hpp"
+#include "kernels/sweep.hpp"
+
 namespace openhcoll::shm {
 namespace {
+
+constexpr std::size_t warm_slots = 4;
 
 Signal signal_for(std::size_t piece_bytes, ConstBytes rest) {
   return piece_bytes == rest.size() ? Signal::last_piece : Signal::piece;
@@ -31,11 +36,16 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
   };
   fill(pools_[0], layout.short_slots());
   fill(pools_[1], layout.long_slots());
+  pools_[1].rotates = has_near_shared_cache;
 }
 
-std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest,
-                                              std::size_t most_bytes) {
-  const std::size_t bytes = std::min({rest.size(), most_bytes, longest_piece()});
+std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest) {
+  const std::size_t bytes = std::min(rest.size(), longest_piece());
+  // Freeing early keeps a long message within a few slots.
+  if (const Pool& pool = pools_[1]; bytes > pools_[0].capacity && !pool.rotates &&
+                                    pool.slots.size() - pool.free.size() >= warm_slots) {
+    for (const int peer : to) collect(peer);
+  }
   if (!has_room(to, bytes)) return post_in_reserves(to, tag, rest);
   post(to, tag, signal_for(bytes, rest), rest.first(bytes));
   return bytes;
@@ -47,16 +57,25 @@ bool Outbox::takes_unasked_after_collecting(Peers to, std::size_t bytes, std::si
 
 void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload) {
   if (to.empty()) return;
-  Slot& slot = *pool.free.back();
-  pool.free.pop_back();
+  Slot& slot = **pool.next_free();
+  pool.free.erase(pool.next_free());
   slot.readers = static_cast<int>(to.size());
-  copy_bytes(region_ + slot.offset, payload);
+  slot_writer_.write(region_ + slot.offset, payload);
   for (const int peer : to) {
     Lane& lane = lanes_[peer];
     lane.slot_of_cell[lane.ring.published() % ring_cells] = &slot;
     ++lane.slots_held;
     lane.ring.next_cell().point_to(slot.offset);
     lane.ring.publish(tag, {signal, payload.size()});
+  }
+}
+
+void Outbox::claim_next_slot(std::size_t bytes) {
+  const Pool& pool = pool_for(bytes);
+  if (pool.free.empty() || slot_writer_.would_stream(bytes)) return;
+  std::byte* first = region_ + (*pool.next_free())->offset;
+  for (std::size_t at = 0; at < std::min(bytes, prefetch_distance); at += cache_line) {
+    prefetch_to_write(first + at);
   }
 }
 

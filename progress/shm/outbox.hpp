@@ -8,6 +8,7 @@
 
 #include "kernels/copy.hpp"
 #include "progress/shm/region.hpp"
+#include "progress/shm/slot_writer.hpp"
 
 namespace openhcoll::shm {
 
@@ -19,6 +20,8 @@ class Outbox {
   using Peers = std::span<const int>;
 
   Outbox(std::byte* memory, const RegionLayout& layout, int me);
+
+  SlotWriter& slot_writer() { return slot_writer_; }
 
   std::size_t longest_piece() const { return pools_[1].capacity; }
 
@@ -52,9 +55,15 @@ class Outbox {
     }
   }
 
-  /// Posts the next piece of a message, of at most `most_bytes`, and returns its length; nothing
-  /// if there is no room. There is always room once `to` have consumed what they were sent.
-  std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes rest, std::size_t most_bytes);
+  /// Posts the next piece of a message, and returns its length; nothing if there is no room. There
+  /// is always room once `to` have consumed what they were sent.
+  std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes rest);
+
+  /// After a payload of `bytes`, expects another: takes the next slot's lines back from the caches
+  /// of their last readers, so that the next message need not wait for that.
+  void expect_another(std::size_t bytes) {
+    if (bytes > Cell::inline_bytes) claim_next_slot(bytes);
+  }
 
   /// Whether one of `to` wants to be asked before it is sent more.
   bool any_congested(Peers to) {
@@ -74,7 +83,12 @@ class Outbox {
   struct Pool {
     std::size_t capacity = 0;
     std::vector<Slot> slots;
-    std::vector<Slot*> free;
+    std::vector<Slot*> free;  // in the order in which they became so
+    /// Each slot rests for as long as it can, until its last readers' own caches have dropped it.
+    /// Otherwise a few are used again and again, and stay in the cache.
+    bool rotates = false;
+
+    auto next_free() const { return rotates ? free.begin() : free.end() - 1; }
   };
   struct Lane {
     RingWriter ring;
@@ -91,6 +105,7 @@ class Outbox {
   Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }
   bool takes_unasked_after_collecting(Peers to, std::size_t bytes, std::size_t payloads);
   void post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload);
+  void claim_next_slot(std::size_t bytes);
   std::optional<std::size_t> post_in_reserves(Peers to, Tag tag, ConstBytes rest);
 
   /// Reads a peer's receipt, which costs a cache miss, and frees what it has consumed.
@@ -101,6 +116,7 @@ class Outbox {
   std::vector<Lane> lanes_;
   std::array<Pool, 2> pools_;  // short slots, long slots
   std::size_t reserve_bytes_;
+  SlotWriter slot_writer_;
 };
 
 }  // namespace openhcoll::shm

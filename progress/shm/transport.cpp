@@ -24,11 +24,6 @@ struct Offer {
   std::size_t bytes;
 };
 
-/// Several pieces even for a middling message, so that the reader starts before the writer ends.
-std::size_t piece_bytes(std::size_t message_bytes) {
-  return std::max(round_up(message_bytes / 4, 4 * kib), 4 * kib);
-}
-
 }  // namespace
 
 Transport::Transport(std::byte* memory, const RegionLayout& layout, int me, SingleCopy single_copy)
@@ -95,7 +90,7 @@ bool Transport::advance(Transfer& send) {
 
   const Outbox::Peers to = send.destinations();
   if (send.stage == unasked && to.size() == 1 && send.data.size() >= single_copy_.threshold &&
-      send.moved == 0) {
+      send.moved == 0 && !send.is_pushed) {
     const Offer offer{reinterpret_cast<std::uintptr_t>(send.data.data()), send.data.size()};
     return post_question(send, Signal::offer, std::as_bytes(std::span(&offer, 1)));
   }
@@ -105,8 +100,7 @@ bool Transport::advance(Transfer& send) {
     if (send.stage == unasked && outbox_.any_congested(to)) {
       return post_question(send, Signal::ask, {});
     }
-    const auto posted = outbox_.post_piece(to, send.tag, send.data.subspan(send.moved),
-                                           piece_bytes(send.data.size()));
+    const auto posted = outbox_.post_piece(to, send.tag, send.data.subspan(send.moved));
     if (!posted) return send.moved != before;
     send.moved += *posted;
   } while (send.moved < send.data.size());
@@ -218,6 +212,9 @@ bool Transport::read_offered(Transfer& receive, ConstBytes payload) {
   if (receive.combine.reduction != nullptr) return false;
   Offer offer{};
   std::memcpy(&offer, payload.data(), sizeof offer);
+  const auto goes_back = [&](const Transfer& send) { return send.peer == receive.peer; };
+  if (offer.bytes > single_copy_.longest_exchange && sends_.find(goes_back) != nullptr)
+    return false;
   const int error = read_remote(single_copy_.processes[receive.peer], offer.address,
                                 receive.make_room(offer.bytes));
   const bool forbidden = error == EPERM || error == EACCES || error == ENOSYS;

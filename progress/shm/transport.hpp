@@ -27,6 +27,9 @@ class Transport : Pinned {
     std::vector<pid_t> processes;  // by peer
     /// Told the error, the first time that the kernel forbids a read.
     std::function<void(int peer, int error)> on_refusal;
+    /// Past the cache, the kernel's copy is slower than two of ours through warm slots. So two
+    /// ranks that send each other more than this use the slots.
+    std::size_t longest_exchange = std::numeric_limits<std::size_t>::max();
   };
 
   /// `memory` is the node's, zeroed at first, and outlives the transport.

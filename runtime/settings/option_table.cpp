@@ -86,6 +86,8 @@ void set_trace(const Variable& variable, Value value, Settings& settings) {
 }
 
 void set_single_copy_threshold(const Variable& variable, Value value, Settings& settings) {
+  settings.single_copy_threshold.reset();
+  if (lower_case(value) == "auto") return;
   const bool off = !parse_size(value) && parse_boolean(value) == false;
   settings.single_copy_threshold = off ? Range::no_limit : size(variable, value);
 }
@@ -230,10 +232,17 @@ constexpr std::array table{
            [](auto& v, Value value, Settings& s) {
              s.shared_bytes_per_rank = size(v, value, {64 * kib, Range::no_limit});
            }},
-    Option{transport, "HCOLL_SINGLE_COPY_THRESHOLD", "a size such as 64K, or off", "64K",
-           "From this size up, a rank reads a message straight from its sender's memory, where the "
-           "kernel allows it.",
+    Option{transport, "HCOLL_SINGLE_COPY_THRESHOLD", "a size such as 64K, auto or off", "auto",
+           "From this size up, a rank may read a message straight from its sender's memory, where "
+           "the kernel allows it. `auto` goes by the processor's caches and the node's ranks.",
            set_single_copy_threshold},
+    Option{transport, "HCOLL_STREAMING_STORES", "auto, 0 or 1", "auto",
+           "1 writes slots past the caches, which is faster between cores that share none. `auto` "
+           "keeps timing both ways. Only x86-64 can.",
+           [](auto& v, Value value, Settings& s) {
+             s.streaming_stores.reset();
+             if (lower_case(value) != "auto") s.streaming_stores = boolean(v, value);
+           }},
     Option{transport, "HCOLL_RENDEZVOUS_THRESHOLD", "a size such as 256K, or auto", "auto",
            "From this size up, a message between nodes waits for its receiver instead of being "
            "sent eagerly. `auto` and 0 leave it to the transport.",

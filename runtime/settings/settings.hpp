@@ -41,8 +41,9 @@ struct Settings {
   int slot_count = 0;
   std::size_t slot_bytes = 0;
   std::size_t shared_bytes_per_rank = 0;
-  std::size_t single_copy_threshold = 0;  // the largest value switches single copies off
-  std::size_t rendezvous_threshold = 0;   // 0 leaves it to the transport
+  std::optional<std::size_t> single_copy_threshold;  // the largest value switches them off
+  std::optional<bool> streaming_stores;
+  std::size_t rendezvous_threshold = 0;  // 0 leaves it to the transport
   int spins_before_yield = 0;
   std::optional<int> dead_peer_grace;  // in seconds; empty if nobody is watched
   std::string network_devices;         // for our own UCX context; empty for all

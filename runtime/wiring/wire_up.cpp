@@ -4,12 +4,15 @@
 
 #include "base/text.hpp"
 #include "hierarchy/job_map.hpp"
+#include "kernels/caches.hpp"
 #include "progress/shm/remote_memory.hpp"
 #include "runtime/wiring/network.hpp"
 #include "runtime/wiring/sharing.hpp"
 
 namespace openhcoll {
 namespace {
+
+constexpr int few_ranks = 4;
 
 using shm::Segment;
 
@@ -108,6 +111,9 @@ class WireUp {
     if (transports.memory) {
       transports.node = std::make_unique<shm::Transport>(transports.memory->data(), regions(),
                                                          world_.my_index(), std::move(single_copy));
+      if (const std::optional<bool> streams = settings_.streaming_stores) {
+        transports.node->outbox().slot_writer().insist(*streams);
+      }
       int peer = 0;
       for (const int process : world_.local_processes())
         transports.peer_of_process[process] = peer++;
@@ -134,7 +140,7 @@ class WireUp {
     wiring_.single_copy = wiring_.transports.memory && !attempt.failed_among(node);
     if (!wiring_.single_copy) return single_copy;
 
-    single_copy.threshold = settings_.single_copy_threshold;
+    choose_single_copy_sizes(single_copy);
     for (const int process : node) single_copy.processes.push_back(probes_[process].process);
     single_copy.on_refusal = [roll = wiring_.roll, me = host_.rank(),
                               processes = std::vector(node.begin(), node.end())](int peer,
@@ -144,6 +150,21 @@ class WireUp {
           without_single_copies);
     };
     return single_copy;
+  }
+
+  void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {
+    if (settings_.single_copy_threshold) {
+      single_copy.threshold = *settings_.single_copy_threshold;
+      return;
+    }
+    // Two copies of ours, on two cores at once, can beat the kernel's one. But they move twice the
+    // bytes, which is what counts once many ranks share the memory, or the cores.
+    const bool has_bandwidth_to_spare =
+        world_.shape().on_my_node <= few_ranks && !cores_are_shared(agreement_.places);
+    if (has_bandwidth_to_spare && has_near_shared_cache) return;
+    if (has_bandwidth_to_spare) single_copy.longest_exchange = core_cache_bytes;
+    // Below this, pinning the pages costs more than a second copy within the cache.
+    single_copy.threshold = core_cache_bytes / 4;
   }
 
   /// UCX takes for granted what we prove, and ends the job where it is wrong.

@@ -140,13 +140,15 @@ TEST_F(End, APeerThatDiesEndsTheOthers) {
 TEST_F(End, ASenderThatDiesInASingleCopyGivesNoResult) {
   const auto prepare = [](int rank) {
     set_variable("HCOLL_DEAD_PEER_GRACE", "0");
+    set_variable("HCOLL_SINGLE_COPY_THRESHOLD", "64K");
     if (rank == 0) add_fault("kill_sender");
   };
   const auto body = [](const ProcessRank& me) {
-    std::vector<double> data(1 << 20, me.rank);
-    const auto bcast = on_doubles(OPENHCOLL_BCAST, nullptr, data.data(), std::ssize(data), 1);
-    openhcoll_run(openhcoll_world(me.runtime), &bcast);
-    me.insist(false, "the bcast returned");
+    std::vector<double> own(1 << 20);
+    std::vector<double> all(2 * own.size());
+    const auto scatter = on_doubles(OPENHCOLL_SCATTER, all.data(), own.data(), std::ssize(own), 1);
+    openhcoll_run(openhcoll_world(me.runtime), &scatter);
+    me.insist(false, "the scatter returned");
   };
   const JobOutcome job = run_processes({2, prepare, body});
   if (matches(job.output, "process_vm_readv cannot read")) GTEST_SKIP() << job.output;

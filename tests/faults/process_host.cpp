@@ -112,7 +112,11 @@ bool ProcessRank::exercise() const {
     std::vector<double> sums(count);
     std::iota(mine.begin(), mine.end(), rank);
     const auto sum = on_doubles(OPENHCOLL_ALLREDUCE, mine.data(), sums.data(), count);
-    const auto spread = on_doubles(OPENHCOLL_BCAST, nullptr, mine.data(), count, size - 1);
+    // The last rank deals out the same block to each.
+    std::vector<double> blocks;
+    for (int block = 0; block < size; ++block)
+      blocks.insert(blocks.end(), mine.begin(), mine.end());
+    const auto spread = on_doubles(OPENHCOLL_SCATTER, blocks.data(), mine.data(), count, size - 1);
     const openhcoll_status status = openhcoll_run(world, &sum);
     if (status == OPENHCOLL_DECLINED) return false;
     bool right = status == OPENHCOLL_OK && openhcoll_run(world, &spread) == OPENHCOLL_OK;

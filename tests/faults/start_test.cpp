@@ -135,7 +135,8 @@ TEST(SingleCopies, ThatAreForbiddenInMidRunGiveWayToTwoCopies) {
     add_fault("process_vm_readv");
     for (int again = 0; again < 3; ++again) me.exercise();
   };
-  const JobOutcome job = run_processes({2, {}, body});
+  const auto prepare = [](int /*rank*/) { set_variable("HCOLL_SINGLE_COPY_THRESHOLD", "64K"); };
+  const JobOutcome job = run_processes({2, prepare, body});
   EXPECT_TRUE(job.succeeded() && job.lines() == 1) << job.output;
   EXPECT_TRUE(matches(job.output, "cannot read rank 1: Operation not permitted; long messages"));
 }

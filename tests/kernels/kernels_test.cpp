@@ -4,11 +4,14 @@
 #include <cstring>
 #include <limits>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "kernels/copy.hpp"
 #include "kernels/ops.hpp"
 #include "kernels/reduce.hpp"
+#include "kernels/stream.hpp"
+#include "kernels/sweep.hpp"
 #include "tests/support/random.hpp"
 
 namespace openhcoll::testing {
@@ -192,7 +195,7 @@ struct Operand {
 void check_kernel(const ElementUnderTest& type, openhcoll_op op, ReduceKernel kernel) {
   enum Out { apart, on_left, on_right };
   Random random(type.id * builtin_op_count + op);
-  for (const std::size_t count : {0, 1, 2, 3, 7, 15, 16, 17, 33, 63, 64, 65, 131, 1021}) {
+  for (const std::size_t count : {0, 1, 2, 3, 7, 15, 16, 17, 33, 63, 64, 65, 131, 1301}) {
     for (const Out where : {apart, on_left, on_right}) {
       Operand left(random, type, count);
       Operand right(random, type, count);
@@ -208,7 +211,18 @@ void check_kernel(const ElementUnderTest& type, openhcoll_op op, ReduceKernel ke
   }
 }
 
-TEST(Reduce, EveryOpOnEveryElementMatchesAScalarLoop) {
+/// Each order of going through a buffer, whichever this processor would choose.
+class Swept : public ::testing::TestWithParam<Sweep> {
+ protected:
+  void SetUp() override { usual_ = std::exchange(chosen_sweep, GetParam()); }
+  void TearDown() override { chosen_sweep = usual_; }
+
+ private:
+  Sweep usual_{};
+};
+INSTANTIATE_TEST_SUITE_P(Kernels, Swept, ::testing::Values(Sweep::prefetching, Sweep::in_quarters));
+
+TEST_P(Swept, EveryOpOnEveryElementMatchesAScalarLoop) {
   for (const InstructionSet set : supported_instruction_sets()) {
     const ReductionTable table = reductions_for(set);
     for (const ElementUnderTest& type : elements) {
@@ -251,13 +265,12 @@ TEST(Reduce, AllInstructionSetsGiveTheSameBits) {
   }
 }
 
-/// Every length from `shortest` to five lines, to every place in a line.
-void check_copies(CopyKernel copy, std::size_t shortest) {
-  constexpr std::size_t longest = 5 * cache_line;
+/// Lengths from `shortest` to `longest` by `step`, to every place in a line.
+void check_copies(auto copy, std::size_t shortest, std::size_t longest, std::size_t step = 1) {
   Random random(2);
   Buffer source(longest + cache_line);
   for (std::byte& value : source) value = static_cast<std::byte>(random.next());
-  for (std::size_t bytes = shortest; bytes <= longest; ++bytes) {
+  for (std::size_t bytes = shortest; bytes <= longest; bytes += step) {
     for (std::size_t to = cache_line; to < 2 * cache_line; ++to) {
       const std::byte* from = source.data() + random.below(cache_line);
       Buffer target(longest + 3 * cache_line, guard);
@@ -269,12 +282,25 @@ void check_copies(CopyKernel copy, std::size_t shortest) {
   }
 }
 
-TEST(Copy, EveryShortLengthAndAlignment) { check_copies(copy_bytes, 0); }
+TEST(Copy, EveryShortLengthAndAlignment) {
+  check_copies(CopyKernel(copy_bytes), 0, 5 * cache_line);
+}
 
-TEST(Copy, OnEveryInstructionSet) {
+TEST_P(Swept, CopiesOnEveryInstructionSet) {
   for (const InstructionSet set : supported_instruction_sets()) {
     SCOPED_TRACE(name_of(set));
-    check_copies(copy_kernel(set), cache_line + 1);
+    check_copies(copy_kernel(set), cache_line + 1, 5 * cache_line);
+    check_copies(copy_kernel(set), kib, 4 * kib, 61);
+  }
+}
+
+TEST(Copy, PastTheCachesOnEveryInstructionSet) {
+  for (const InstructionSet set : supported_instruction_sets()) {
+    SCOPED_TRACE(name_of(set));
+    const auto stream = [set](std::byte* to, const std::byte* from, std::size_t bytes) {
+      stream_bytes(to, {from, bytes}, set);
+    };
+    check_copies(stream, 0, 5 * cache_line);
   }
 }
 

@@ -76,6 +76,12 @@ class Node {
     return message;
   }
 
+  Message& push(int from, int to, std::uint64_t tag, Buffer data) {
+    Message& message = messages_.emplace_back(ports_[from], tag, std::move(data));
+    Channel(message.operation, everyone, from).push(message.pending, to, message.data);
+    return message;
+  }
+
   Message& receive(int at, int from, std::uint64_t tag, std::size_t bytes, Combine combine = {}) {
     Message& message = messages_.emplace_back(ports_[at], tag, Buffer(bytes));
     Channel(message.operation, everyone, at).receive(message.pending, from, message.data, combine);
@@ -231,6 +237,25 @@ TEST(SharedMemory, AnOfferThatTheKernelRefusesComesInPieces) {
   Message& received = node.receive(1, 0, 1, 100'000);
   EXPECT_FALSE(received.done());
   EXPECT_TRUE(node.all_done() && received.data == sent.data);
+}
+
+TEST(SharedMemory, APushedMessageIsNotOffered) {
+  Node node(single_copies_from(getpid()));
+  Message& sent = node.push(0, 1, 1, noise(10'000, 1));
+  EXPECT_TRUE(sent.done());
+  EXPECT_TRUE(node.receive(1, 0, 1, 10'000).data == sent.data);
+}
+
+TEST(SharedMemory, ALongExchangeComesInPieces) {
+  SingleCopy single_copy = single_copies_from(getpid());
+  single_copy.longest_exchange = 50'000;
+  Node node(single_copy);
+  const Message& there = node.send(0, {1}, 1, noise(100'000, 1));
+  const Message& back = node.send(1, {0}, 1, noise(100'000, 2));
+  Message& at_one = node.receive(1, 0, 1, 100'000);
+  Message& at_zero = node.receive(0, 1, 1, 100'000);
+  EXPECT_FALSE(at_one.done() || at_zero.done());
+  EXPECT_TRUE(node.all_done() && at_one.data == there.data && at_zero.data == back.data);
 }
 
 TEST(SharedMemory, ALongMessageIsTruncatedAndTheNextIsWhole) {

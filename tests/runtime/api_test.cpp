@@ -5,34 +5,14 @@
 #include <array>
 #include <atomic>
 #include <chrono>
-#include <cmath>
 #include <thread>
 
-#include "tests/runtime/thread_host.hpp"
-#include "tests/support/random.hpp"
+#include "tests/runtime/calls.hpp"
 
 extern "C" openhcoll_status barrier_from_c(openhcoll_context* context);
 
 namespace openhcoll::testing {
 namespace {
-
-using Doubles = std::vector<double>;
-
-openhcoll_status run(openhcoll_context* context, const openhcoll_collective& collective) {
-  return openhcoll_run(context, &collective);
-}
-
-/// Null if it is declined.
-openhcoll_request* start(openhcoll_context* context, const openhcoll_collective& collective) {
-  openhcoll_request* request = nullptr;
-  EXPECT_GE(openhcoll_start(context, &collective, &request), OPENHCOLL_OK);
-  return request;
-}
-
-void finish(openhcoll_request* request) {
-  EXPECT_EQ(openhcoll_wait(request), OPENHCOLL_OK);
-  openhcoll_request_free(request);
-}
 
 double sum_over(openhcoll_context* context, double mine) {
   double sum = 0;
@@ -156,63 +136,6 @@ TEST_P(Api, ARunawayRootIsHeldBack) {
     }
     EXPECT_EQ(wrong, 0);
     finish(me.rank == 1 ? barrier : start(side, on_doubles(OPENHCOLL_BARRIER)));
-  });
-}
-
-/// A rank with an active request takes the long way; the others take the direct path.
-TEST(DirectPath, GivesTheSameBitsWhicheverRanksTakeIt) {
-  constexpr int ranks = 4;
-  constexpr int count = 25;
-  run_job(ranks, {}, [](const ThreadRank& me) {
-    ThreadGroup alone({me.rank});
-    openhcoll_context* self = me.context_for(alone, nullptr);
-    Random random(me.rank);
-    Doubles input(ranks * count);
-    for (double& value : input) value = std::ldexp(random.below(999) / 7.0 - 70, random.below(20));
-
-    for (const auto kind :
-         {OPENHCOLL_ALLREDUCE, OPENHCOLL_REDUCE, OPENHCOLL_REDUCE_SCATTER_BLOCK}) {
-      const auto sums_with = [&](int busy_ranks) {
-        const bool busy = (busy_ranks >> me.rank & 1) != 0;
-        openhcoll_request* request = busy ? start(self, on_doubles(OPENHCOLL_BARRIER)) : nullptr;
-        Doubles sums(count);
-        EXPECT_EQ(run(me.world, on_doubles(kind, input.data(), sums.data(), count, 2)),
-                  OPENHCOLL_OK);
-        if (busy) finish(request);
-        return sums;
-      };
-      constexpr int all_busy = (1 << ranks) - 1;
-      const Doubles the_long_way = sums_with(all_busy);
-      for (int busy_ranks = 0; busy_ranks < all_busy; ++busy_ranks) {
-        EXPECT_EQ(sums_with(busy_ranks), the_long_way) << kind << ", " << busy_ranks;
-      }
-    }
-  });
-}
-
-/// Ranks 1 and 3 fill their rings, so neither can signal until both others have read from it. Those
-/// take the direct path, which reads one ring at a time.
-TEST(DirectPath, BarrierEndsWhileTwoRanksAreFarAheadElsewhere) {
-  run_job(4, {}, [](const ThreadRank& me) {
-    const std::array sides{me.duplicate_of_world(), me.duplicate_of_world()};
-    std::array values{Doubles(100, me.rank), Doubles(100, me.rank)};
-    std::vector<openhcoll_request*> requests;
-    const auto start_bcasts = [&](bool as_root) {
-      for (const int root : {1, 3}) {
-        if ((root == me.rank) != as_root) continue;
-        for (double& value : values[root / 2]) {
-          requests.push_back(
-              start(sides[root / 2], on_doubles(OPENHCOLL_BCAST, nullptr, &value, 1, root)));
-        }
-      }
-    };
-    EXPECT_EQ(barrier_from_c(me.world), OPENHCOLL_OK);
-    me.meet();
-    start_bcasts(true);
-    EXPECT_EQ(barrier_from_c(me.world), OPENHCOLL_OK);
-    start_bcasts(false);
-    std::ranges::for_each(requests, finish);
-    EXPECT_EQ(values, (std::array{Doubles(100, 1), Doubles(100, 3)}));
   });
 }
 

@@ -32,7 +32,7 @@ TEST(Settings, Defaults) {
   EXPECT_EQ(settings.verbose, 0);
   EXPECT_EQ(settings.slot_count, 32);
   EXPECT_EQ(settings.slot_bytes, 32 * kib);
-  EXPECT_EQ(settings.single_copy_threshold, 64 * kib);
+  EXPECT_EQ(settings.single_copy_threshold, std::nullopt);
   EXPECT_EQ(settings.rendezvous_threshold, 0U);
   EXPECT_EQ(settings.spins_before_yield, 200);
   EXPECT_TRUE(settings.rules.empty());

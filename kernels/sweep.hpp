@@ -1,0 +1,63 @@
+// The order in which a loop goes through a long buffer. One that walks straight through has too few
+// cache misses in flight, and there are two ways to have more.
+#pragma once
+
+#include <cstddef>
+
+#include "base/bytes.hpp"
+
+namespace openhcoll {
+
+/// About as many lines as can be on their way at once.
+inline constexpr std::size_t prefetch_distance = 16 * cache_line;
+
+[[gnu::always_inline]] inline void prefetch_to_read(const std::byte* line) {
+  __builtin_prefetch(line, 0);
+}
+
+[[gnu::always_inline]] inline void prefetch_to_write(std::byte* line) {
+#ifdef __x86_64__
+  // The builtin needs a compiler flag for this instruction. Processors that lack it skip it.
+  asm("prefetchw (%0)" : : "r"(line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
+enum class Sweep {
+  /// Asks for each line ahead of time, because the core's own prefetcher neither crosses pages nor
+  /// asks for the right to write.
+  prefetching,
+  /// Walks the buffer's four quarters side by side, which puts four of those prefetchers to work.
+  /// AMD's cores gain from this, and lose by being told what to fetch.
+  in_quarters,
+};
+
+/// The one that suits this processor. Only tests change it.
+extern Sweep chosen_sweep;
+
+inline constexpr std::size_t sweep_step = 4 * cache_line;
+
+/// Calls `work(offset)` once for each whole step of a first part of the buffer, and returns that
+/// part's length. `prefetch(offset)` asks for a line.
+[[gnu::always_inline]] inline std::size_t sweep(std::size_t bytes, auto prefetch, auto work) {
+  if (bytes <= prefetch_distance) return 0;
+  const bool prefetches = chosen_sweep == Sweep::prefetching;
+  // Nothing past the end is asked for: it may be another core's.
+  const std::size_t lane =
+      (prefetches ? bytes - prefetch_distance : bytes / 4) / sweep_step * sweep_step;
+  const std::size_t swept = prefetches ? lane : 4 * lane;
+  for (std::size_t first = 0; first < lane; first += sweep_step) {
+    for (std::size_t at = first; at < swept; at += lane) {
+      if (prefetches) {
+        for (std::size_t line = 0; line < sweep_step; line += cache_line) {
+          prefetch(at + prefetch_distance + line);
+        }
+      }
+      work(at);
+    }
+  }
+  return swept;
+}
+
+}  // namespace openhcoll

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/copy.hpp"
+
+namespace openhcoll::shm {
+
+/// Writes payloads into slots, through the cache or past it, whichever is faster at present.
+///
+/// An ordinary store must first take the line from the core that last read it. Between chiplets or
+/// sockets that can be six times slower than streaming to memory, and between neighbours it is
+/// twice as fast. No topology tells which holds: ranks move, and so do a virtual machine's cores.
+/// So now and then a payload's beginning is written half one way and half the other, against the
+/// clock.
+class SlotWriter {
+ public:
+  /// For less, the wait for memory outweighs any gain.
+  static constexpr std::size_t shortest_streamed = 4 * kib;
+
+  void write(std::byte* slot, ConstBytes payload) {
+    if (payload.size() < shortest_streamed) return copy_bytes(slot, payload);
+    write_long(slot, payload);
+  }
+
+  bool would_stream(std::size_t bytes) const { return streams_ && bytes >= shortest_streamed; }
+
+  /// Ends the trials.
+  void insist(bool streams);
+
+  struct Trial {
+    std::size_t bytes_each_way;
+    std::uint64_t cached_ticks;
+    std::uint64_t streamed_ticks;
+  };
+  /// Says whether another trial should follow at once.
+  bool judge(Trial trial);
+
+ private:
+  void write_long(std::byte* slot, ConstBytes payload);
+  /// Returns how much it has written.
+  std::size_t hold_trial_if_due(std::byte* slot, ConstBytes payload);
+
+  bool streams_ = false;
+  bool holds_trials_ = true;
+  bool is_in_doubt_ = false;  // the last trial spoke for the other way
+  std::uint64_t last_trial_ = 0;
+};
+
+}  // namespace openhcoll::shm

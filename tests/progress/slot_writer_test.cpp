@@ -1,0 +1,58 @@
+#include "progress/shm/slot_writer.hpp"
+
+#include <gtest/gtest.h>
+
+#include <algorithm>
+#include <vector>
+
+#include "tests/support/random.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+using shm::SlotWriter;
+
+constexpr SlotWriter::Trial between_neighbours{8 * kib, 1000, 1800};
+constexpr SlotWriter::Trial between_chiplets{8 * kib, 11'000, 1800};
+
+TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
+  SlotWriter writer;
+  for (const bool streams : {true, false, true}) {
+    const SlotWriter::Trial trial = streams ? between_chiplets : between_neighbours;
+    EXPECT_TRUE(writer.judge(trial));
+    EXPECT_NE(writer.would_stream(32 * kib), streams);
+    EXPECT_FALSE(writer.judge(trial));
+    EXPECT_EQ(writer.would_stream(32 * kib), streams);
+  }
+  EXPECT_FALSE(writer.would_stream(1 * kib));
+}
+
+TEST(SlotWriter, IgnoresOddTrials) {
+  SlotWriter writer;
+  for (int again = 0; again < 3; ++again) {
+    EXPECT_TRUE(writer.judge(between_chiplets));
+    EXPECT_FALSE(writer.judge(between_neighbours));
+    EXPECT_FALSE(writer.would_stream(32 * kib));
+  }
+}
+
+TEST(SlotWriter, WritesThePayloadAndNoMoreInEveryWay) {
+  Random random(1);
+  std::vector<std::byte> payload(20 * kib);
+  for (std::byte& value : payload) value = static_cast<std::byte>(random.next());
+  for (std::size_t bytes = 1; bytes <= payload.size(); bytes += 455) {
+    enum Way { cached, streamed, on_trial };
+    for (const Way way : {cached, streamed, on_trial}) {
+      SlotWriter writer;  // a new one's first long payload is a trial
+      if (way != on_trial) writer.insist(way == streamed);
+      std::vector<std::byte> slot(payload.size() + cache_line);
+      std::vector<std::byte> expected = slot;
+      std::copy_n(payload.begin(), bytes, expected.begin());
+      writer.write(slot.data(), {payload.data(), bytes});
+      ASSERT_TRUE(slot == expected) << bytes << " bytes, way " << way;
+    }
+  }
+}
+
+}  // namespace
+}  // namespace openhcoll::testing

@@ -1,0 +1,171 @@
+// Short calls inside a node, which each rank runs with or without a coroutine, as it sees fit.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <thread>
+
+#include "tests/runtime/calls.hpp"
+#include "tests/support/random.hpp"
+
+namespace openhcoll::testing {
+namespace {
+
+constexpr int ranks = 4;
+constexpr int usual_root = 2;
+
+/// Their sum depends on the order.
+Doubles awkward_numbers(int rank, int count) {
+  Random random(rank);
+  Doubles numbers(count);
+  for (double& value : numbers) value = std::ldexp(random.below(999) / 7.0 - 70, random.below(20));
+  return numbers;
+}
+
+/// A persistent request never takes the direct path.
+openhcoll_request* start_as_coroutine(openhcoll_context* context,
+                                      const openhcoll_collective& call) {
+  openhcoll_request* request = nullptr;
+  EXPECT_EQ(openhcoll_prepare(context, &call, &request), OPENHCOLL_OK);
+  EXPECT_EQ(openhcoll_restart(request), OPENHCOLL_OK);
+  return request;
+}
+
+struct Case {
+  openhcoll_kind kind;
+  int count;
+  bool in_place = false;
+
+  /// What `perform(call)` leaves in the receive buffer.
+  Doubles result_of(const ThreadRank& me, auto perform) const {
+    Doubles input = awkward_numbers(me.rank, ranks * count);
+    Doubles result = awkward_numbers(ranks + me.rank, ranks * count);
+    openhcoll_collective call = on_doubles(kind, input.data(), result.data(), count, usual_root);
+    call.in_place = in_place ? 1 : 0;
+    perform(call);
+    return result;
+  }
+
+  Doubles expected(const ThreadRank& me) const {
+    return result_of(me, [&](const auto& call) { finish(start_as_coroutine(me.world, call)); });
+  }
+};
+
+/// In a cell, in a short slot and in a long one.
+std::vector<Case> all_cases() {
+  std::vector<Case> cases;
+  for (const int count : {1, 25, 1500}) {
+    for (const auto kind : {OPENHCOLL_BCAST, OPENHCOLL_REDUCE, OPENHCOLL_GATHER, OPENHCOLL_SCATTER,
+                            OPENHCOLL_ALLTOALL, OPENHCOLL_REDUCE_SCATTER_BLOCK}) {
+      cases.push_back({kind, count});
+    }
+    for (const auto kind : {OPENHCOLL_ALLREDUCE, OPENHCOLL_SCAN, OPENHCOLL_ALLGATHER}) {
+      cases.insert(cases.end(), {{kind, count}, {kind, count, true}});
+    }
+  }
+  return cases;
+}
+
+const Environment exchanging{{"HCOLL_ALLREDUCE_INTRA", "exchange"}};
+
+/// A rank with an active request takes the long way; the others take the direct path.
+TEST(DirectPath, GivesTheSameBitsWhicheverRanksTakeIt) {
+  run_job(ranks, exchanging, [](const ThreadRank& me) {
+    ThreadGroup alone({me.rank});
+    openhcoll_context* self = me.context_for(alone, nullptr);
+    for (const Case& one : all_cases()) {
+      const Doubles expected = one.expected(me);
+      for (int busy_ranks = 0; busy_ranks < 1 << ranks; ++busy_ranks) {
+        const bool busy = (busy_ranks >> me.rank & 1) != 0;
+        openhcoll_request* request =
+            busy ? start_as_coroutine(self, on_doubles(OPENHCOLL_BARRIER)) : nullptr;
+        const Doubles result = one.result_of(
+            me, [&](const auto& call) { EXPECT_EQ(run(me.world, call), OPENHCOLL_OK); });
+        EXPECT_TRUE(result == expected) << one.kind << ", " << one.count << ", " << busy_ranks;
+        if (busy) finish(request);
+      }
+    }
+  });
+}
+
+/// The ranks start one after another, so each finds another share of its messages there already.
+/// The rest is run by the wait itself, or by a coroutine if a poll comes first.
+TEST(DirectPath, NonblockingCallsGiveTheSameBitsInAnyOrderOfArrival) {
+  run_job(ranks, exchanging, [](const ThreadRank& me) {
+    Random shared(1);
+    for (const Case& one : all_cases()) {
+      const Doubles expected = one.expected(me);
+      for (int round = 0; round < 8; ++round) {
+        std::array order{0, 1, 2, 3};
+        for (int i = 1; i < ranks; ++i) std::swap(order[i], order[shared.below(i + 1)]);
+        const bool polls = (shared.below(1 << ranks) >> me.rank & 1) != 0;
+        const Doubles result = one.result_of(me, [&](const auto& call) {
+          openhcoll_request* request = nullptr;
+          for (const int rank : order) {
+            if (rank == me.rank) request = start(me.world, call);
+            me.meet();
+          }
+          while (polls && openhcoll_test(request) == OPENHCOLL_IN_PROGRESS) {
+            std::this_thread::yield();
+          }
+          finish(request);
+        });
+        EXPECT_TRUE(result == expected) << one.kind << ", " << one.count << ", round " << round;
+      }
+    }
+  });
+}
+
+TEST(DirectPath, ANonblockingCallThatFindsItsMessagesIsDoneAtOnce) {
+  run_job(2, {}, [](const ThreadRank& me) {
+    double mine = me.rank + 1;
+    double sum = 0;
+    if (me.rank == 1) me.meet();
+    openhcoll_request* request = start(me.world, on_doubles(OPENHCOLL_ALLREDUCE, &mine, &sum, 1));
+    EXPECT_EQ(openhcoll_peek(request), me.rank == 1 ? OPENHCOLL_OK : OPENHCOLL_IN_PROGRESS);
+    if (me.rank == 0) me.meet();
+    finish(request);
+    EXPECT_EQ(sum, 3);
+    EXPECT_EQ(openhcoll_handled_calls(me.runtime), 1U);
+  });
+}
+
+TEST(DirectPath, ANonblockingCallReportsTruncation) {
+  run_job(2, {}, [](const ThreadRank& me) {
+    Doubles values(3, me.rank + 1);
+    openhcoll_request* request =
+        start(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 3 - me.rank));
+    EXPECT_EQ(openhcoll_wait(request), me.rank == 0 ? OPENHCOLL_OK : OPENHCOLL_TRUNCATED);
+    openhcoll_request_free(request);
+    EXPECT_EQ(values, (Doubles{1, 1, me.rank + 1.0}));
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+  });
+}
+
+/// Ranks 1 and 3 fill their rings, so neither can signal until both others have read from it. Those
+/// take the direct path, which reads one ring at a time.
+TEST(DirectPath, BarrierEndsWhileTwoRanksAreFarAheadElsewhere) {
+  run_job(4, {}, [](const ThreadRank& me) {
+    const std::array sides{me.duplicate_of_world(), me.duplicate_of_world()};
+    std::array values{Doubles(100, me.rank), Doubles(100, me.rank)};
+    std::vector<openhcoll_request*> requests;
+    const auto start_bcasts = [&](bool as_root) {
+      for (const int root : {1, 3}) {
+        if ((root == me.rank) != as_root) continue;
+        for (double& value : values[root / 2]) {
+          requests.push_back(
+              start(sides[root / 2], on_doubles(OPENHCOLL_BCAST, nullptr, &value, 1, root)));
+        }
+      }
+    };
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+    me.meet();
+    start_bcasts(true);
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+    start_bcasts(false);
+    std::ranges::for_each(requests, finish);
+    EXPECT_EQ(values, (std::array{Doubles(100, 1), Doubles(100, 3)}));
+  });
+}
+
+}  // namespace
+}  // namespace openhcoll::testing
