@@ -50,13 +50,17 @@ bool user_has_set(const std::string& name) {
   return std::getenv(("UCX_" + name).c_str()) != nullptr || is_set_for_us(name);
 }
 
-/// From 1.17 on, a transport's setting goes by its full name.
-std::string name_of_tcp_setting(const std::string& name) {
+bool ucx_is_before(unsigned minor_version) {
   unsigned major = 0;
   unsigned minor = 0;
   unsigned release = 0;
   ucp_get_version(&major, &minor, &release);
-  return major > 1 || minor >= 17 ? "TCP_" + name : name;
+  return major == 1 && minor < minor_version;
+}
+
+/// From 1.17 on, a transport's setting goes by its full name.
+std::string name_of_tcp_setting(const std::string& name) {
+  return ucx_is_before(17) ? name : "TCP_" + name;
 }
 
 /// UCX tells some things only in print.
@@ -102,6 +106,11 @@ ucp_context_h open_context(const Worker::Options& options) {
   if (!options.devices.empty()) set("NET_DEVICES", options.devices);
   // The registration cache tests its hooks on a System V segment, which a SIGKILL can strand.
   if (!machine_has_rdma_card() && !user_has_set("RCACHE_ENABLE")) set("RCACHE_ENABLE", "n");
+  // TCP cannot get, so UCX's older protocols then send a rendezvous as plain fragments. Their own
+  // choice is a put, for which the sender awaits an acknowledgement.
+  if (!machine_has_rdma_card() && ucx_is_before(16) && !user_has_set("RNDV_SCHEME")) {
+    set("RNDV_SCHEME", "get_zcopy");
+  }
   if (options.long_tcp_segments) {
     set(name_of_tcp_setting("TX_SEG_SIZE"), std::to_string(tcp_segment));
     set(name_of_tcp_setting("RX_SEG_SIZE"), std::to_string(tcp_segment));
