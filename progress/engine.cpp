@@ -5,8 +5,6 @@
 namespace openhcoll {
 namespace {
 
-/// A poll of the network takes about as long as this many spins.
-constexpr std::uint64_t rounds_per_network_poll = 8;
 /// The host's progress can take microseconds, so it gets one turn among this many idle rounds.
 constexpr std::uint64_t rounds_per_host_turn = 32;
 constexpr int most_polls_in_a_turn = 16;
@@ -102,20 +100,17 @@ bool Engine::withdraw(Operation& operation) {
 void Engine::wait(Operation& operation, Lock& held) {
   // A started operation is left to `poll`, which takes it off the list when it ends.
   const bool is_mine = started_.find([&](auto& other) { return &other == &operation; }) == nullptr;
-  for (std::uint64_t round = 0, idle_polls = 0; !operation.done();) {
+  for (std::uint64_t round = 0; !operation.done();) {
     const bool moved = poll();
     if ((is_mine && operation.advance()) || moved) {
-      round = idle_polls = 0;
+      round = 0;
       lock_.give_way();
       continue;
     }
-    const bool polls_network = transports_.network && transports_.network->has_transfers();
     held.unlock();
-    if (backoff_.pause(round)) attend_to_others(idle_polls);
+    idle(round++);
     operation.note_idle();
     held.lock();
-    round += polls_network ? rounds_per_network_poll : 1;
-    ++idle_polls;
   }
 }
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "kernels/caches.hpp"
 #include "kernels/sweep.hpp"
 
 namespace openhcoll::shm {
@@ -36,16 +35,10 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
   };
   fill(pools_[0], layout.short_slots());
   fill(pools_[1], layout.long_slots());
-  pools_[1].rotates = has_near_shared_cache;
 }
 
 std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest) {
   const std::size_t bytes = std::min(rest.size(), longest_piece());
-  // Freeing early keeps a long message within a few slots.
-  if (const Pool& pool = pools_[1]; bytes > pools_[0].capacity && !pool.rotates &&
-                                    pool.slots.size() - pool.free.size() >= warm_slots) {
-    for (const int peer : to) collect(peer);
-  }
   if (!has_room(to, bytes)) return post_in_reserves(to, tag, rest);
   post(to, tag, signal_for(bytes, rest), rest.first(bytes));
   return bytes;
@@ -57,6 +50,10 @@ bool Outbox::takes_unasked_after_collecting(Peers to, std::size_t bytes, std::si
 
 void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload) {
   if (to.empty()) return;
+  // Freeing early keeps long payloads within a few slots.
+  if (&pool == &pools_[1] && !pool.rotates && pool.slots.size() - pool.free.size() >= warm_slots) {
+    for (const int peer : to) collect(peer);
+  }
   Slot& slot = **pool.next_free();
   pool.free.erase(pool.next_free());
   slot.readers = static_cast<int>(to.size());

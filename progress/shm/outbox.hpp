@@ -23,6 +23,10 @@ class Outbox {
 
   SlotWriter& slot_writer() { return slot_writer_; }
 
+  /// Lets each long slot rest for as long as it can, until its readers' own caches have dropped it.
+  /// Otherwise a few are used again and again, and stay in the cache.
+  void rotate_long_slots() { pools_[1].rotates = true; }
+
   std::size_t longest_piece() const { return pools_[1].capacity; }
 
   /// Whether each of `to` can take one more cell, with `payloads` different payloads of up to
@@ -84,8 +88,6 @@ class Outbox {
     std::size_t capacity = 0;
     std::vector<Slot> slots;
     std::vector<Slot*> free;  // in the order in which they became so
-    /// Each slot rests for as long as it can, until its last readers' own caches have dropped it.
-    /// Otherwise a few are used again and again, and stay in the cache.
     bool rotates = false;
 
     auto next_free() const { return rotates ? free.begin() : free.end() - 1; }

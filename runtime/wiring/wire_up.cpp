@@ -111,9 +111,7 @@ class WireUp {
     if (transports.memory) {
       transports.node = std::make_unique<shm::Transport>(transports.memory->data(), regions(),
                                                          world_.my_index(), std::move(single_copy));
-      if (const std::optional<bool> streams = settings_.streaming_stores) {
-        transports.node->outbox().slot_writer().insist(*streams);
-      }
+      suit_to_caches(transports.node->outbox());
       int peer = 0;
       for (const int process : world_.local_processes())
         transports.peer_of_process[process] = peer++;
@@ -150,6 +148,12 @@ class WireUp {
           without_single_copies);
     };
     return single_copy;
+  }
+
+  void suit_to_caches(shm::Outbox& outbox) const {
+    if (settings_.streaming_stores) outbox.slot_writer().insist(*settings_.streaming_stores);
+    // A reader on the same core finds a warm slot in its own cache.
+    if (has_near_shared_cache && !cores_are_shared(agreement_.places)) outbox.rotate_long_slots();
   }
 
   void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {

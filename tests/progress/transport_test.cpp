@@ -88,6 +88,7 @@ class Node {
     return message;
   }
 
+  shm::Outbox& outbox(int rank) { return ports_[rank].transport.outbox(); }
   bool poll(int rank) { return ports_[rank].transport.poll(); }
 
   /// Until nothing moves.
@@ -334,6 +335,15 @@ TEST(SharedMemory, RandomTraffic) {
   check_random_traffic(1, Node());
   check_random_traffic(2, Node(single_copies_from(getpid())));
   check_random_traffic(3, Node(single_copies_from(no_such_process)));
+}
+
+TEST(SharedMemory, RandomTrafficThroughSlotsUsedInEveryWay) {
+  Node node({}, {Node::ranks, 8, 8 * kib});
+  for (const int rank : Node::everyone) {
+    node.outbox(rank).slot_writer().insist(rank % 2 == 0);
+    if (rank < 2) node.outbox(rank).rotate_long_slots();
+  }
+  check_random_traffic(5, std::move(node));
 }
 
 TEST(SharedMemory, RandomTrafficThroughTheSmallestRegions) {
