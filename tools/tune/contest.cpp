@@ -103,6 +103,12 @@ Court* next_to_play(std::span<Court> courts, int fewest_rounds, double seconds_l
 
 }  // namespace
 
+std::vector<double> Challenger::medians() const {
+  std::vector<double> each;
+  for (const Speedups& speedups : by_cell) each.push_back(estimate(speedups).median);
+  return each;
+}
+
 void hold(std::span<Contest> contests, const Referee& referee, Lab& lab, int ranks,
           double deadline) {
   std::vector<Court> courts;

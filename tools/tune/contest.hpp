@@ -14,6 +14,8 @@ namespace openhcoll::tune {
 struct Challenger {
   Setup setup;
   std::vector<Speedups> by_cell = {};
+
+  std::vector<double> medians() const;
 };
 
 struct Contest {

@@ -25,6 +25,13 @@ std::size_t surely_below_median(std::size_t count) {
   return k;
 }
 
+/// Chance hardly loses so many rounds in a row: the machine has a state in which the plan is
+/// slower.
+bool has_losing_streak(const Speedups& speedups) {
+  constexpr std::ptrdiff_t streak = 12;
+  return !std::ranges::search_n(speedups, streak, least_bound, std::less()).empty();
+}
+
 }  // namespace
 
 Estimate estimate(Speedups speedups) {
@@ -48,7 +55,7 @@ Verdict verdict_on(std::span<const Speedups> by_size, double least_gain) {
   bool slower_nowhere = true;
   for (const Speedups& speedups : by_size) {
     const auto [low, median, high] = estimate(speedups);
-    if (high < least_median) return Verdict::no_gain;
+    if (high < least_median || has_losing_streak(speedups)) return Verdict::no_gain;
     slower_nowhere = slower_nowhere && low >= least_bound && median >= least_median;
     lows.push_back(low);
     highs.push_back(high);

@@ -26,7 +26,7 @@ double geometric_mean(std::span<const double> values);
 enum class Verdict { open, gain, no_gain };
 
 /// A gain if, over the sizes, the challenger is surely faster by the factor `least_gain`, and is
-/// slower at none of them.
+/// slower at none of them, not even for a while.
 Verdict verdict_on(std::span<const Speedups> by_size, double least_gain);
 
 }  // namespace openhcoll::tune

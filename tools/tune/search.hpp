@@ -1,6 +1,4 @@
-// Tunes one collective. In each band the candidates race in heats, each of which varies the leaders
-// of the one before, and in a final. The winner then has to beat the plan in force in a duel, on
-// fresh measurements.
+// Tunes one collective: races find contenders in each band of sizes, and duels prove them.
 #pragma once
 
 #include <functional>

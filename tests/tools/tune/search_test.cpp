@@ -108,6 +108,26 @@ TEST(Search, AWinnerThatCannotRepeatItIsDropped) {
   EXPECT_TRUE(is_confirming);
 }
 
+TEST(Search, AWinnerThatLosesInAnotherMoodOfTheMachineIsDropped) {
+  Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(4, 1), linear_allreduce);
+  quest.sizes = {0, 16};
+  for (const double us_in_bad_mood : {9, 12}) {
+    Range bad_mood{Range::no_limit};  // in seconds
+    Lab* clock = nullptr;
+    ModelLab lab(quest.site, all_alike_but("ring", [&](auto) {
+                   return bad_mood.contains(static_cast<std::size_t>(clock->now())) ? us_in_bad_mood
+                                                                                    : 5;
+                 }));
+    clock = &lab;
+    quest.tell_progress = [&](const std::string& news) {
+      const auto soon = static_cast<std::size_t>(lab.now()) + 2;
+      if (news.starts_with("confirming")) bad_mood = {soon, soon};
+    };
+    EXPECT_EQ(changes_in(search(quest, lab)),
+              us_in_bad_mood < 10 ? Strings{"ring:0-16"} : Strings());
+  }
+}
+
 TEST(Search, ABandWithACrossoverInItStaysAsItIs) {
   const Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(4, 1), linear_allreduce);
   const auto ring_us = [](std::size_t bytes) { return bytes > 17'000 && bytes < 250'000 ? 2 : 12; };

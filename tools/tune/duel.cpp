@@ -1,0 +1,147 @@
+// A band's first contender meets the plan in force on fresh measurements, under the rules as they
+// would be written. A winner is then watched for some seconds more, since a machine's moods can
+// outlast a duel.
+#include <cmath>
+
+#include "algos/node/direct.hpp"
+#include "base/text.hpp"
+#include "tools/tune/contest.hpp"
+#include "tools/tune/standings.hpp"
+
+namespace openhcoll::tune {
+namespace {
+
+constexpr int most_rounds_in_a_duel = 80;
+
+// A watch lasts this long and this many rounds, if it can within its share of the time left.
+constexpr double seconds_of_watch = 4;
+constexpr int fewest_rounds_of_watch = 24;
+constexpr int most_rounds_of_watch = 500;
+constexpr double share_of_watch = 0.7;
+
+class Duels {
+ public:
+  Duels(Standings& standings, Lab& lab)
+      : standings_(standings), quest_(standings.quest), lab_(lab) {}
+
+  /// For each proposal that has no proof under the rules as they would now be. False if none.
+  bool run() {
+    spare_direct_path();
+    proposed_ = rules_with_proposals();
+    std::vector<Standing*> unproved;
+    for (Standing& standing : standings_.bands) {
+      if (standing.proof &&
+          standing.proof->on_direct_path != takes_direct_path(standing.band, proposed_)) {
+        standing.proof.reset();
+      }
+      if (!standing.contenders.empty() && !standing.proof) unproved.push_back(&standing);
+    }
+    if (unproved.empty()) return false;
+
+    if (lab_.now() < quest_.deadline) {
+      quest_.tell_progress("confirming " + counted(std::ssize(unproved), "winner"));
+    }
+    duel(unproved);
+    std::erase_if(unproved, [](const Standing* standing) { return !standing->proof; });
+    watch(unproved);
+    return true;
+  }
+
+ private:
+  Rules rules_with_proposals() const {
+    Rules rules;
+    for (const Entry& entry : standings_.proposals()) {
+      std::ranges::move(rules_of(entry, quest_.site), std::back_inserter(rules));
+    }
+    rules.insert(rules.end(), standings_.rules.begin(), standings_.rules.end());
+    return rules;
+  }
+
+  /// The direct path ends where the first plan does, so a band's speed depends on those below it.
+  bool takes_direct_path(const Band& band, const Rules& rules) const {
+    const PlanRange first = quest_.site.plans(rules, quest_.kind).front();
+    return quest_.site.shape.nodes == 1 && first.plan.flat.algorithm->has_direct_form &&
+           band.bytes.least <= std::min(first.most_bytes, node::Direct::longest_message);
+  }
+
+  /// Withdraws the proposals that would take the direct path from a band that keeps its plan.
+  void spare_direct_path() {
+    const Rules proposed = rules_with_proposals();
+    for (auto kept = standings_.bands.begin(); kept != standings_.bands.end(); ++kept) {
+      if (kept->contenders.empty() && takes_direct_path(kept->band, standings_.rules) &&
+          !takes_direct_path(kept->band, proposed)) {
+        std::for_each(standings_.bands.begin(), kept, std::mem_fn(&Standing::withdraw_all));
+      }
+    }
+  }
+
+  std::vector<Contest> contests_for(const std::vector<Standing*>& bands) const {
+    const std::string proposed_text = text_of(proposed_);
+    std::vector<Contest> contests;
+    contests.reserve(bands.size());
+    for (const Standing* standing : bands) {
+      contests.push_back({standing->band.for_proof,
+                          {standing->incumbent, standings_.rules_text},
+                          {{{standing->contenders.front().plan, proposed_text}}}});
+    }
+    return contests;
+  }
+
+  Verdict verdict_of(const Contest& contest) const {
+    return verdict_on(contest.challengers.front().by_cell, quest_.least_gain);
+  }
+
+  void duel(const std::vector<Standing*>& bands) {
+    std::vector<Contest> duels = contests_for(bands);
+    const auto review = [&](Contest& one) {
+      one.settled = verdict_of(one) != Verdict::open || one.rounds == most_rounds_in_a_duel;
+    };
+    hold(duels, {fewest_rounds_for_proof, review}, lab_, quest_.site.shape.ranks, quest_.deadline);
+
+    for (std::size_t i = 0; i < duels.size(); ++i) {
+      Standing& standing = *bands[i];
+      if (!duels[i].settled) {
+        standing.was_cut_short = true;
+        standing.withdraw_all();
+      } else if (verdict_of(duels[i]) == Verdict::gain) {
+        standing.proof = {geometric_mean(duels[i].challengers.front().medians()),
+                          takes_direct_path(standing.band, proposed_)};
+      } else {
+        standing.withdraw_first();
+      }
+    }
+  }
+
+  void watch(const std::vector<Standing*>& bands) {
+    std::vector<Contest> watches = contests_for(bands);
+    const double start = lab_.now();
+    const auto review = [&](Contest& one) {
+      const bool is_enough =
+          one.rounds >= fewest_rounds_of_watch && lab_.now() >= start + seconds_of_watch;
+      one.settled =
+          is_enough || one.rounds == most_rounds_of_watch || verdict_of(one) == Verdict::no_gain;
+    };
+    hold(watches, {fewest_rounds_for_proof, review}, lab_, quest_.site.shape.ranks,
+         std::lerp(start, quest_.deadline, share_of_watch));
+
+    for (std::size_t i = 0; i < watches.size(); ++i) {
+      if (watches[i].rounds != 0 && verdict_of(watches[i]) == Verdict::no_gain)
+        bands[i]->withdraw_first();
+    }
+  }
+
+  Standings& standings_;
+  const Quest& quest_;
+  Lab& lab_;
+  Rules proposed_;
+};
+
+}  // namespace
+
+void prove_contenders(Standings& standings, Lab& lab) {
+  Duels duels(standings, lab);
+  while (duels.run()) {
+  }
+}
+
+}  // namespace openhcoll::tune
