@@ -3,7 +3,6 @@
 // outlast a duel.
 #include <cmath>
 
-#include "algos/node/direct.hpp"
 #include "base/text.hpp"
 #include "tools/tune/contest.hpp"
 #include "tools/tune/standings.hpp"
@@ -60,8 +59,10 @@ class Duels {
   /// The direct path ends where the first plan does, so a band's speed depends on those below it.
   bool takes_direct_path(const Band& band, const Rules& rules) const {
     const PlanRange first = quest_.site.plans(rules, quest_.kind).front();
-    return quest_.site.shape.nodes == 1 && first.plan.flat.algorithm->has_direct_form &&
-           band.bytes.least <= std::min(first.most_bytes, node::Direct::longest_message);
+    if (quest_.site.shape.nodes != 1 || !first.plan.flat.algorithm->has_direct_form) return false;
+    const std::size_t segment = first.plan.flat.parameters.segment;
+    return band.bytes.least <= std::min(first.most_bytes, quest_.site.slot_bytes) &&
+           (segment == 0 || band.bytes.least <= segment);
   }
 
   /// Withdraws the proposals that would take the direct path from a band that keeps its plan.

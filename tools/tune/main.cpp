@@ -56,7 +56,7 @@ Site find_site(bench::Job& job, const Settings& settings) {
   std::vector<Whereabouts> everyone(job.facts().ranks);
   job.allgather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(everyone)));
 
-  Site site{.machine_type = found.machine_type};
+  Site site{.machine_type = found.machine_type, .slot_bytes = settings.slot_bytes};
   for (const Whereabouts& one : everyone) {
     if (one.machine_type != mine.machine_type) site.machine_type.clear();
   }

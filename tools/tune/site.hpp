@@ -12,6 +12,7 @@ struct Site {
   Shape shape;
   Conditions conditions;
   std::string machine_type;  // empty on mixed machines, for which only the generic section counts
+  std::size_t slot_bytes = 4 * kib;  // of shared memory; the direct path takes no more
 
   bool is_served_by(const Rule& rule) const {
     return rule.nodes.contains(shape.nodes) && rule.ranks_per_node.contains(shape.most_per_node) &&
