@@ -120,7 +120,7 @@ struct Round {
       Pending sends = channel.batch();
       for (const Slicing::Cell& cell : tier.lent) {
         if (const Block block = block_of(cell); block.bytes != 0) {
-          channel.send(sends, cell.owner, block.in(held));
+          channel.push(sends, cell.owner, block.in(held));
         }
       }
       for (const Slicing::Cell& cell : tier.owned) {

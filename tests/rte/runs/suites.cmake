@@ -105,8 +105,10 @@ add_suites(runaway RANKS 4 NODES 2 SUITES Runaway)
 add_suites(oversubscribed RANKS 8 SUITES Endurance FewElements)
 add_suites(big_node ADAPTER pmpi RANKS 17 SUITES OperandOrder Communicators TIMEOUT 300)
 foreach(adapter IN LISTS adapters_${family})
-  add_suites(big_node_128.${adapter} ADAPTER ${adapter} RANKS 128 SUITES OperandOrder Nonblocking
-             LABELS large TIMEOUT 1200)
+  openhcoll_add_mpi_run(big_node_128.${adapter} FAMILY ${family} ADAPTER ${adapter} RANKS 128
+    COMMAND $<TARGET_FILE:every_collective_${family}> LABELS large TIMEOUT 600
+    STATISTICS "collectives.*.handled > 0" "collectives.*.fallback == 0"
+               "collectives.allreduce.levels.*.levels > 0")
 endforeach()
 
 # Each launch forces one algorithm of each of these collectives.
