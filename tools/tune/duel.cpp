@@ -47,12 +47,17 @@ class Duels {
   }
 
  private:
-  Rules rules_with_proposals() const {
+  Rules rules_of_proposals() const {
     Rules rules;
     for (const Entry& entry : standings_.proposals()) {
       std::ranges::move(rules_of(entry, quest_.site), std::back_inserter(rules));
     }
-    rules.insert(rules.end(), standings_.rules.begin(), standings_.rules.end());
+    return rules;
+  }
+
+  Rules rules_with_proposals() const {
+    Rules rules = rules_of_proposals();
+    rules.insert(rules.end(), quest_.rules.begin(), quest_.rules.end());
     return rules;
   }
 
@@ -69,7 +74,7 @@ class Duels {
   void spare_direct_path() {
     const Rules proposed = rules_with_proposals();
     for (auto kept = standings_.bands.begin(); kept != standings_.bands.end(); ++kept) {
-      if (kept->contenders.empty() && takes_direct_path(kept->band, standings_.rules) &&
+      if (kept->contenders.empty() && takes_direct_path(kept->band, quest_.rules) &&
           !takes_direct_path(kept->band, proposed)) {
         std::for_each(standings_.bands.begin(), kept, std::mem_fn(&Standing::withdraw_all));
       }
@@ -77,13 +82,14 @@ class Duels {
   }
 
   std::vector<Contest> contests_for(const std::vector<Standing*>& bands) const {
-    const std::string proposed_text = text_of(proposed_);
+    const Rules proposals = rules_of_proposals();
     std::vector<Contest> contests;
     contests.reserve(bands.size());
     for (const Standing* standing : bands) {
       contests.push_back({standing->band.for_proof,
-                          {standing->incumbent, standings_.rules_text},
-                          {{{standing->contenders.front().plan, proposed_text}}}});
+                          {standing->incumbent, standings_.text_for(standing->band)},
+                          {{{standing->contenders.front().plan,
+                             standings_.text_for(standing->band, proposals)}}}});
     }
     return contests;
   }

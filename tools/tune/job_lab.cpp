@@ -63,10 +63,10 @@ JobLab::Outcome JobLab::take(const Turn& turn, const std::string& rules, double&
   const std::span<const bench::CallArguments> calls = workload.arrange(turn.calls, turn.first_root);
 
   // Not timed: the first call under new rules works out the plans, and may open connections. If it
-  // has much to move, that does not show.
+  // has much to move, that does not show. Ranks that share cores need a batch to fall into step.
   bench::Cell opener = turn.cell;
   if (calls.size() == 1) opener.bytes = std::min(opener.bytes, 64 * kib);
-  job_.prepare(opener, bench::Side::ours, calls.first(1));
+  job_.prepare(opener, bench::Side::ours, job_.facts().ranks_share_cores ? calls : calls.first(1));
   job_.run({});
 
   const std::uint64_t handled_before = job_.handled_calls();

@@ -59,10 +59,7 @@ bool contains(const std::vector<Plan>& plans, const Plan& plan) {
 class Races {
  public:
   Races(Standings& standings, Lab& lab)
-      : quest_(standings.quest),
-        lab_(lab),
-        standings_(standings.bands),
-        rules_text_(standings.rules_text) {}
+      : quest_(standings.quest), lab_(lab), standings_(standings.bands), all_(standings) {}
 
   void run() {
     const Stage heat{
@@ -133,7 +130,7 @@ class Races {
       seen.push_back(plan);
       // From 0 bytes, since only a plan that begins there can take the direct path.
       const Rules rules = rules_of({quest_.kind, {0, standing.band.bytes.most}, plan}, site_);
-      if (!rules.empty()) challengers.push_back({{plan, text_of(rules)}});
+      if (!rules.empty()) challengers.push_back({{plan, all_.text_for(standing.band, rules)}});
     }
     return challengers;
   }
@@ -148,8 +145,9 @@ class Races {
       const std::vector<Challenger> challengers = challengers_from(field, standing);
       if (challengers.empty()) continue;
       plans += std::ssize(challengers);
-      contests.push_back(
-          {standing.band.for_search, {standing.incumbent, rules_text_}, challengers});
+      contests.push_back({standing.band.for_search,
+                          {standing.incumbent, all_.text_for(standing.band)},
+                          challengers});
       entered.emplace_back(&standing, field);
     }
     ++races_;
@@ -196,7 +194,7 @@ class Races {
   const Site& site_ = quest_.site;
   Lab& lab_;
   std::vector<Standing>& standings_;
-  const std::string& rules_text_;
+  const Standings& all_;
   int races_ = 0;
 };
 

@@ -7,26 +7,32 @@
 namespace openhcoll::tune {
 namespace {
 
-bool has_a_say(const Rule& rule, const Quest& quest) {
+bool has_a_say(const Rule& rule, const Band& band, const Quest& quest) {
+  const Site& site = quest.site;
+  if (!site.is_served_by(rule)) return false;
+  if (rule.kind == quest.kind) {
+    // The sizes below decide whether the band takes the direct path.
+    const bool looks_below = site.shape.nodes == 1 && band.bytes.least <= site.slot_bytes;
+    return !rule.bytes.within({looks_below ? 0 : band.bytes.least, band.bytes.most}).empty();
+  }
   const std::span<const Step> steps = two_level_form_of(quest.kind).steps;
-  const bool is_for_step = quest.site.has_two_levels() && rule.as_step &&
-                           std::ranges::find(steps, rule.kind, &Step::kind) != steps.end();
-  return quest.site.is_served_by(rule) && (rule.kind == quest.kind || is_for_step);
+  return site.has_two_levels() && rule.as_step && rule.topic != Topic::alg &&
+         std::ranges::find(steps, rule.kind, &Step::kind) != steps.end();
 }
 
 }  // namespace
 
-std::string text_of(Rules rules) {
-  for (Rule& rule : rules) rule.origin.clear();
-  return TuningFile{.generic = std::move(rules)}.formatted();
+std::string Standings::text_for(const Band& band, Rules first) const {
+  const auto is_needed = [&](const Rule& rule) { return has_a_say(rule, band, quest); };
+  std::erase_if(first, std::not_fn(is_needed));
+  std::ranges::copy_if(quest.rules, std::back_inserter(first), is_needed);
+  for (Rule& rule : first) rule.origin.clear();
+  return TuningFile{.generic = std::move(first)}.formatted();
 }
 
 Standings::Standings(const Quest& asked) : quest(asked) {
-  std::ranges::copy_if(quest.rules, std::back_inserter(rules),
-                       [&](const Rule& rule) { return has_a_say(rule, quest); });
-  rules_text = text_of(rules);
-  for (const Band& band : bands_of(quest.kind, quest.sizes, rules, quest.site)) {
-    bands.push_back({band, quest.site.plan(rules, quest.kind, band.bytes.least)});
+  for (const Band& band : bands_of(quest.kind, quest.sizes, quest.rules, quest.site)) {
+    bands.push_back({band, quest.site.plan(quest.rules, quest.kind, band.bytes.least)});
   }
 }
 

@@ -45,14 +45,13 @@ struct Standings {
   /// Neighbouring bands with one plan make one entry.
   std::vector<Entry> proposals() const;
 
+  /// A tuning file that gives `band` the plans of `first`, or else those in force. It has no rule
+  /// that the band can do without: where cores are shared, the turn after a long text is slower.
+  std::string text_for(const Band& band, Rules first = {}) const;
+
   const Quest& quest;
-  Rules rules;  // those of the quest that have a say, since each turn sends and reads them
-  std::string rules_text;
   std::vector<Standing> bands;  // ascending
 };
-
-/// As a tuning file.
-std::string text_of(Rules rules);
 
 /// Gives each band the plans that seem to beat its own, the most promising first.
 void find_contenders(Standings& standings, Lab& lab);
