@@ -42,7 +42,7 @@ std::string table(const std::string& head, const std::string& rows, const std::s
          '\n';
 }
 
-std::string as_factor(double speedup) { return format_decimal(speedup, 2) + "&times;"; }
+std::string as_factor(double speedup) { return rounded(speedup) + "&times;"; }
 
 std::string with_unit(std::size_t bytes) {
   std::string text = format_size(bytes);
@@ -156,6 +156,7 @@ std::string card_of(const Series& series) {
   std::vector<std::string> remarks;
   if (reduces(cell.collective.family())) remarks.push_back(cell.operation());
   if (const auto mean = mean_speedup(series)) remarks.push_back(as_factor(*mean) + " on average");
+  if (series.front().outcome == Outcome::left_to_host) remarks.emplace_back("left to the host");
   std::string card =
       element("h3", cell.collective.name() + ' ' + element("small", joined(remarks)));
   for (const Result& result : series) {
