@@ -107,6 +107,20 @@ Plans variations_of(const Plan& plan, Kind kind, std::size_t bytes, const Site& 
   return plans;
 }
 
+Plan in_effect(Plan plan, Kind kind, std::size_t bytes, const Site& site) {
+  const std::size_t moved = bytes_moved(kind, bytes, site.shape.ranks);
+  const auto cut_down = [&](Choice& choice) {
+    for (const Parameter& parameter : all_parameters) {
+      const std::size_t enough = parameter.name == "segment" ? moved : site.shape.ranks;
+      parameter.set(choice.parameters, std::min(parameter.get(choice.parameters), enough));
+    }
+  };
+  cut_down(plan.flat);
+  std::ranges::for_each(plan.steps, cut_down);
+  plan.segment = std::min(plan.segment, moved);
+  return plan;
+}
+
 Plan with_defaults(Plan plan) {
   const auto reset = [](Choice& choice) {
     if (choice.algorithm != nullptr) choice.parameters = choice.algorithm->defaults;

@@ -15,6 +15,10 @@ std::vector<Plan> first_candidates(Kind kind, std::size_t bytes, const Site& sit
 /// of up to `bytes`.
 std::vector<Plan> variations_of(const Plan& plan, Kind kind, std::size_t bytes, const Site& site);
 
+/// With each parameter cut down to what calls of up to `bytes` can use, so that plans which act
+/// alike compare equal.
+Plan in_effect(Plan plan, Kind kind, std::size_t bytes, const Site& site);
+
 /// The same algorithms, with their default parameters.
 Plan with_defaults(Plan plan);
 

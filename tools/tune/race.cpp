@@ -2,6 +2,7 @@
 // and then in a final.
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "base/text.hpp"
 #include "tools/tune/candidates.hpp"
@@ -170,6 +171,23 @@ class Races {
     }
   }
 
+  /// Spells each contender as the first of `usual` that acts like it. Only bands with the very same
+  /// plan make one rule, and share the direct path.
+  void respell(Standing& standing, const Plans& usual) const {
+    const std::size_t bytes = standing.band.for_proof.back().bytes;
+    const auto effect = [&](const Plan& plan) {
+      return in_effect(plan, quest_.kind, bytes, site_);
+    };
+    Plans seen{standing.incumbent};
+    for (Contender one : std::exchange(standing.contenders, {})) {
+      const auto alike = std::ranges::find(usual, effect(one.plan), effect);
+      if (alike != usual.end() && *alike != standing.incumbent) one.plan = *alike;
+      if (contains(seen, one.plan)) continue;
+      seen.push_back(one.plan);
+      standing.contenders.push_back(one);
+    }
+  }
+
   /// Of the plans that tie for the lead, the least surprising goes first.
   void order_contenders() {
     Plan below;
@@ -178,6 +196,7 @@ class Races {
       std::erase_if(contenders,
                     [&](const Contender& one) { return one.score < quest_.least_gain; });
       const Plan built_in = built_in_plan(standing);
+      respell(standing, {below, built_in});
       const double best =
           contenders.empty() ? 0 : std::ranges::max(contenders, {}, &Contender::score).score;
       std::ranges::stable_sort(contenders, std::greater(), [&](const Contender& one) {

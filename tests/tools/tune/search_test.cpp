@@ -172,6 +172,22 @@ TEST(Search, LeavesTheDirectPathToTheSizesAboveAGain) {
   }
 }
 
+TEST(Search, NoiseDoesNotSplitARuleOverAParameterWithoutEffect) {
+  Quest quest =
+      quest_for(OPENHCOLL_REDUCE, site_of(1, 2), "{ collective = 'reduce', alg = 'pipeline' }");
+  quest.sizes = {0, 4 * kib};
+  for (unsigned seed = 0; seed < 10; ++seed) {
+    ModelLab lab(
+        quest.site,
+        [](const Plan& plan, std::size_t bytes) {
+          return names_in(plan) == "linear" && plan.flat.parameters.segment >= bytes ? 2 : 10;
+        },
+        seed);
+    lab.noise = 0.2;
+    EXPECT_EQ(changes_in(search(quest, lab)), Strings{"linear:0-4K"}) << "seed " << seed;
+  }
+}
+
 TEST(Search, RecoversFromBadRulesAtEveryLevel) {
   Quest quest =
       quest_for(OPENHCOLL_ALLREDUCE, site_of(3, 4),
