@@ -144,6 +144,7 @@ std::string Report::title() const {
 
 std::vector<std::string> Report::circumstances() const {
   std::vector<std::string> settings;
+  settings.reserve(variables.size());
   for (const auto& [name, value] : variables) settings.push_back((name + '=').append(value));
   std::vector<std::string> lines;
   if (!settings.empty()) lines.push_back(joined(settings, " "));

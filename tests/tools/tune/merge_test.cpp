@@ -1,5 +1,7 @@
 #include "tools/tune/merge.hpp"
 
+#include <sstream>
+
 #include "algos/registry.hpp"
 #include "base/text.hpp"
 #include "runtime/selection/mistake.hpp"
@@ -116,6 +118,45 @@ TEST(TuneMerge, AnEntryThatAPersonHasCommentedOnIsTheirs) {
     noted.insert(noted.find(before), " keep this ");
     EXPECT_TRUE(has_all_of(with(noted, {barrier_by("linear")}), noted));
   }
+}
+
+/// From a line of a tuning file, read without the parser. Empty if the key is not there.
+std::string value_in(const std::string& line, const std::string& key) {
+  const std::size_t at = line.find(' ' + key + " = ");
+  if (at == std::string::npos) return "";
+  const std::size_t start = at + key.size() + 4;
+  if (line[start] != '"') return line.substr(start, line.find(',', start) - start);
+  return line.substr(start + 1, line.find('"', start + 1) - start - 1);
+}
+
+// The file is hcoll-tune's own, from two runs. Every later release must obey all of it: never edit
+// it.
+TEST(TuneMerge, AFileOfTheFirstReleaseStillHoldsInFull) {
+  const std::string text = read_tuning_text(FIXTURES "/written_by_0.1.toml");
+  const std::string type = "AMD EPYC / tcp";
+  const Rules rules = TuningFile::parse(text, "").rules_for(type);
+  int entries = 0;
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    if (!line.ends_with("by hcoll-tune")) continue;
+    ++entries;
+    const Site at{testing::grid(std::stoi(value_in(line, "nodes")),
+                                std::stoi(value_in(line, "ranks_per_node"))),
+                  {value_in(line, "shared_cores") == "true"}};
+    const std::string sizes = value_in(line, "bytes");
+    const Range bytes = sizes.empty() ? Range() : parse_range(sizes);
+    std::string asked =
+        value_in(line, "alg") + ',' + value_in(line, "inter") + ',' + value_in(line, "intra");
+    std::ranges::replace_if(asked, [](char c) { return c == '(' || c == ')'; }, ',');
+    for (const std::size_t size : {bytes.least, bytes.most}) {
+      const std::string plan =
+          describe(at.plan(rules, parse_kind(value_in(line, "collective")), size));
+      for (const auto word : split(asked, ','))
+        EXPECT_TRUE(mentions(plan, std::string(word))) << line;
+    }
+  }
+  EXPECT_EQ(entries, 40);
+  EXPECT_TRUE(has_all_of(with(text, {barrier_by("bruck")}, {site.shape, {}, type}), text));
 }
 
 TEST(TuneMerge, RefusesWhatItCannotReadOrExtend) {
