@@ -105,6 +105,7 @@ Court* next_to_play(std::span<Court> courts, int fewest_rounds, double seconds_l
 
 std::vector<double> Challenger::medians() const {
   std::vector<double> each;
+  each.reserve(by_cell.size());
   for (const Speedups& speedups : by_cell) each.push_back(estimate(speedups).median);
   return each;
 }

@@ -41,7 +41,7 @@ double promise_of(const Challenger& challenger) {
 }
 
 void drop_the_slower_half(Contest& heat) {
-  std::ranges::stable_sort(heat.challengers, std::greater(), promise_of);
+  std::ranges::sort(heat.challengers, std::greater(), promise_of);
   if (heat.rounds >= rounds_before_halving && heat.challengers.size() > finalists) {
     heat.challengers.resize(std::max(heat.challengers.size() / 2, finalists));
   }
@@ -49,7 +49,7 @@ void drop_the_slower_half(Contest& heat) {
 }
 
 void keep_all(Contest& final) {
-  std::ranges::stable_sort(final.challengers, std::greater(), score_of);
+  std::ranges::sort(final.challengers, std::greater(), score_of);
   final.settled = final.rounds == rounds_in_a_final;
 }
 
@@ -199,7 +199,7 @@ class Races {
       respell(standing, {below, built_in});
       const double best =
           contenders.empty() ? 0 : std::ranges::max(contenders, {}, &Contender::score).score;
-      std::ranges::stable_sort(contenders, std::greater(), [&](const Contender& one) {
+      std::ranges::sort(contenders, std::greater(), [&](const Contender& one) {
         const bool ties = one.score * a_tie >= best;
         return std::tuple(ties && one.plan == built_in, ties && one.plan == below,
                           ties && one.plan == with_defaults(one.plan), one.score);

@@ -57,7 +57,8 @@ class Session {
       return exit_bad_usage;
     }
     out_ << "Tuning " << describe(site_) << ",\nfor up to " << as_clock(options_.seconds)
-         << ". Each collective is saved to " << file_ << " when it is done." << std::endl;
+         << ". Each collective is saved to " << file_ << " when it is done.\n"
+         << std::flush;
 
     bool all_right = true;
     try {
@@ -121,7 +122,8 @@ class Session {
     const Kind kind = options_.kinds[index];
     const auto tell = [&](const std::string& news) {
       out_ << '[' << as_clock(lab_.now()) << ' ' << index + 1 << '/' << options_.kinds.size()
-           << "] " << name_of(kind) << ": " << news << std::endl;
+           << "] " << name_of(kind) << ": " << news << '\n'
+           << std::flush;
     };
     try {
       const Findings found = search(
@@ -129,8 +131,8 @@ class Session {
           lab_);
       rows_.push_back({kind, found});
       for (const Entry& entry : found.entries) {
-        tell(as_factor(entry.gain) + " at " + describe(entry.bytes) + " with " +
-             describe(entry.plan));
+        const std::string sizes = entry.bytes == Range() ? "" : " at " + describe(entry.bytes);
+        tell(as_factor(entry.gain) + sizes + " with " + describe(entry.plan));
         unsaved_.push_back(entry);
       }
       if (found.entries.empty()) return tell("no change");
@@ -190,7 +192,8 @@ class Session {
     std::error_code no_folder;
     out_ << counted(saved_, "new rule") << " in " << as_clock(lab_.now())
          << ". To use the file, set HCOLL_TUNING_FILE="
-         << std::filesystem::absolute(file_, no_folder).string() << std::endl;
+         << std::filesystem::absolute(file_, no_folder).string() << '\n'
+         << std::flush;
     return true;
   }
 
