@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <cstring>
@@ -26,6 +27,16 @@ Result checked(Result result, const char* call) {
   return result;
 }
 
+/// Some of SimGrid's models need memory for every pair of ranks on each rank. They should fail
+/// before the machine does.
+void limit_memory() {
+  const rlim_t most = sysconf(_SC_PHYS_PAGES) / 4 * 3 * sysconf(_SC_PAGESIZE);
+  rlimit memory{};
+  getrlimit(RLIMIT_DATA, &memory);
+  memory.rlim_cur = std::min(memory.rlim_cur, most);
+  setrlimit(RLIMIT_DATA, &memory);
+}
+
 [[noreturn]] void be_child(const std::function<void()>& work, int output, int processor_seconds) {
   prctl(PR_SET_PDEATHSIG, SIGKILL);
   dup2(output, STDOUT_FILENO);
@@ -34,6 +45,7 @@ Result checked(Result result, const char* call) {
   setrlimit(RLIMIT_CORE, &no_core);
   const rlimit time{static_cast<rlim_t>(processor_seconds), RLIM_INFINITY};
   if (processor_seconds != 0) setrlimit(RLIMIT_CPU, &time);
+  limit_memory();
   int status = 0;
   try {
     work();

@@ -26,14 +26,15 @@ struct Typed {
   std::vector<std::string> contenders{all_contenders.begin(), all_contenders.end()};
 };
 
-/// Short, middling and long, as far as 512 ranks fit into a few GB.
+/// Short, middling and long, as far as 512 ranks fit into a few GB. From 512 bytes on, the model of
+/// Open MPI has all blocks of an alltoall in flight at once, which SimGrid is too slow for.
 std::vector<std::size_t> usual_sizes(Kind kind) {
   switch (family_of(kind)) {
     case Family::gather:
     case Family::scatter: return {8, kib, 32 * kib};
     case Family::allgather:
     case Family::reduce_scatter: return {8, 256, 4 * kib};
-    case Family::alltoall: return {8, 128, 4 * kib};
+    case Family::alltoall: return {8, 64, 256};
     default: return {8, 32 * kib, mib};
   }
 }

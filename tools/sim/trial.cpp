@@ -78,7 +78,7 @@ void Trial::simulate(const Platform& platform) const {
       "smpi/bw-factor:0:1",
       "smpi/simulate-computation:no",
       "smpi/privatization:no",
-      "contexts/stack-size:512",
+      "contexts/stack-size:256",
       "smpi/hostfile:" + host_file.path(),
       "smpi/np:" + std::to_string(job_.ranks),
       "smpi/coll-selector:" + std::string(contender_ == ours ? "default" : contender_)};
