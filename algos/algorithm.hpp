@@ -16,6 +16,7 @@ struct Parameters {
   int radix = 0;            // of a k-nomial tree or exchange; at least 2
   int fanout = 0;           // children in a tree, or number of chains; at least 1
   int window = 0;           // most transfers outstanding; at least 1
+  int leaders = 0;          // on a node; only a composition uses it
 
   bool operator==(const Parameters&) const = default;
 };

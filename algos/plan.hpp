@@ -60,6 +60,11 @@ class Team {
         .with_stand_in(layout_->node_of(root), layout_->processes()[root]);
   }
 
+  /// Other leaders than the usual ones. `processes` outlives the channel.
+  Channel one_per_node(std::span<const int> processes, unsigned stream) const {
+    return {*operation_, processes, layout_->my_node(), stream};
+  }
+
   /// The leader's rank in `node()`.
   int leader_index(int root = 0) const {
     return layout_->node_of(root) == layout_->my_node() ? layout_->index_in_node(root) : 0;
@@ -76,6 +81,7 @@ struct Composition {
   Task (*run)(Team, Call, const Plan&);
   std::span<const Step> steps;
   std::size_t default_segment;  // bytes that pass through the levels at a time
+  bool takes_leaders = false;   // several on a node, each for a slice of the message
 
   /// The rank order of an op or a prefix survives the hierarchy only if nodes hold runs of ranks.
   static bool can_serve(Kind kind, const Shape& shape, Traits traits);
@@ -89,6 +95,7 @@ struct Plan {
   Choice flat;  // unless there is a composition
   const Composition* composition = nullptr;
   std::size_t segment = 0;                 // of the composition; at least 1
+  int leaders = 1;                         // on a node, if the composition takes several
   std::array<Choice, most_steps> steps{};  // in the order of the composition's steps
 
   /// The plan outlives the task.

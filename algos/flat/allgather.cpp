@@ -43,6 +43,35 @@ Task along(Channel channel, Call call, Parameters /*unused*/) {
   }
 }
 
+/// One round of `knomial_bruck`, in which every rank holds `held` blocks from its own on. Posts the
+/// transfers with the ranks `distance` away and further, then waits for them.
+Task fetch_runs(Channel channel, const Call& call, int held, int distance, int end) {
+  const int size = channel.size();
+  const int count = std::min(held, end - distance);
+  const int from = ahead(size, channel.rank(), distance);
+  const Parcel outgoing(call.receive_blocks, {channel.rank(), count}, size);
+  const Parcel incoming(call.receive_blocks, {from, count}, size);
+  Pending transfers = channel.batch();
+  if (!outgoing.empty()) {
+    channel.send(transfers, ahead(size, channel.rank(), -distance), outgoing.pack(call.receive));
+  }
+  if (!incoming.empty()) channel.receive(transfers, from, incoming.room(call.receive));
+  if (distance + count < end) co_await fetch_runs(channel, call, held, distance + count, end);
+  co_await transfers;
+  incoming.unpack(call.receive);
+}
+
+/// Bruck's method with k-1 peers in a round, each of which gives all that it holds.
+Task knomial_bruck(Channel channel, Call call, Parameters parameters) {
+  copy_bytes(call.block_from(channel.rank()).data(), call.input());
+  for (int held = 1; held < channel.size();) {
+    const int end =
+        held <= channel.size() / parameters.radix ? held * parameters.radix : channel.size();
+    co_await fetch_runs(channel, call, held, held, end);
+    held = end;
+  }
+}
+
 constexpr Needs known_sizes{.sizes = BlockSizes::known};
 
 constexpr std::array algorithms{
@@ -58,6 +87,14 @@ constexpr std::array algorithms{
               .summary = "everyone passes on what it has, at doubling distances",
               .cost = "log p rounds; (p-1)b sent",
               .needs = known_sizes},
+    Algorithm{
+        .family = Family::allgather,
+        .name = "knomial_bruck",
+        .run = knomial_bruck,
+        .summary = "everyone passes on what it has to k-1 ranks, at distances that grow k-fold",
+        .cost = "log_k p rounds of k-1 messages; (p-1)b sent",
+        .needs = known_sizes,
+        .defaults = {.radix = 4}},
     Algorithm{.family = Family::allgather,
               .name = "ring",
               .run = along<ring_hops>,

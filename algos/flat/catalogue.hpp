@@ -22,13 +22,15 @@ std::span<const Algorithm> allgather_algorithms();
 std::span<const Algorithm> alltoall_algorithms();
 std::span<const Algorithm> reduce_scatter_algorithms();
 std::span<const Algorithm> scan_algorithms();
+std::span<const Algorithm> knomial_split_algorithms();
 std::span<const Algorithm> fixed_order_algorithms();
 
 Task recursive_doubling_allreduce(Channel channel, Call call, Parameters parameters);
 
 inline constexpr std::array lists{
-    barrier_algorithms,        bcast_algorithms,   reduce_algorithms,     allreduce_algorithms,
-    gather_algorithms,         scatter_algorithms, allgather_algorithms,  alltoall_algorithms,
-    reduce_scatter_algorithms, scan_algorithms,    fixed_order_algorithms};
+    barrier_algorithms,   bcast_algorithms,         reduce_algorithms,
+    allreduce_algorithms, gather_algorithms,        scatter_algorithms,
+    allgather_algorithms, alltoall_algorithms,      reduce_scatter_algorithms,
+    scan_algorithms,      knomial_split_algorithms, fixed_order_algorithms};
 
 }  // namespace openhcoll::flat

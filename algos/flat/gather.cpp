@@ -21,7 +21,7 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
   co_await receives;
 }
 
-/// The root's part of `binomial`: posts the receives from child `index` on, then waits for them.
+/// The root's part of `knomial`: posts the receives from child `index` on, then waits for them.
 Task receive_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
   if (index == tree.children.size()) {
     copy_bytes(call.block_from(call.root).data(), call.input());
@@ -36,8 +36,8 @@ Task receive_subtrees(Channel channel, const Call& call, const Tree& tree, std::
 }
 
 /// Each rank sends its parent the blocks of its subtree as one message.
-Task binomial(Channel channel, Call call, Parameters /*unused*/) {
-  const auto tree = tree_of(channel, call, knomial_tree, 2);
+Task knomial(Channel channel, Call call, Parameters parameters) {
+  const auto tree = tree_of(channel, call, knomial_tree, parameters.radix);
   if (tree->parent == nobody) {
     co_await receive_subtrees(channel, call, *tree, 0);
     co_return;
@@ -58,6 +58,10 @@ Task binomial(Channel channel, Call call, Parameters /*unused*/) {
   copy_bytes(held.data(), call.input());
   co_await receives;
   if (held.size() != 0) co_await channel.send(tree->parent, held.bytes());
+}
+
+Task binomial(Channel channel, Call call, Parameters /*unused*/) {
+  return knomial(channel, call, {.radix = 2});
 }
 
 Task on_invitation(Channel channel, Call call, int window) {
@@ -99,6 +103,13 @@ constexpr std::array algorithms{
               .summary = "blocks are collected up a binomial tree",
               .cost = "log p rounds; the root receives (p-1)b",
               .needs = {.sizes = BlockSizes::known}},
+    Algorithm{.family = Family::gather,
+              .name = "knomial",
+              .run = knomial,
+              .summary = "blocks are collected up a k-nomial tree",
+              .cost = "log_k p rounds; the root receives (p-1)b",
+              .needs = {.sizes = BlockSizes::known},
+              .defaults = {.radix = 4}},
     Algorithm{.family = Family::gather,
               .name = "synchronized",
               .run = synchronized,

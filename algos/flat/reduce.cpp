@@ -40,7 +40,33 @@ Task in_order_binary(Channel channel, Call call, Parameters parameters) {
   return combine_up(channel, call, in_order_binary_tree, 2, parameters.segment);
 }
 
+/// The same messages and sums as `combine_up`, but no child has to wait for its receive.
+Task combine_children_at_once(Channel channel, Call call, std::shared_ptr<const Tree> tree) {
+  const std::vector<int>& children = tree->children;
+  const Scratch inbox(children.size() * call.bytes);
+  const auto row = [&](std::size_t i) { return inbox.bytes().subspan(i * call.bytes, call.bytes); };
+  Pending receives = channel.batch();
+  for (std::size_t i = 0; i < children.size(); ++i) channel.receive(receives, children[i], row(i));
+  co_await receives;
+
+  const std::byte* so_far = call.send;
+  for (std::size_t i = children.size(); i-- > 0;) {
+    std::byte* next = i == 0 && tree->parent == nobody ? call.receive : row(i).data();
+    const Combine combine{call.reduction, so_far, side_of(channel, children[i])};
+    combine.apply(next, row(i).data(), 0, call.bytes);
+    so_far = next;
+  }
+  if (tree->parent != nobody) co_await channel.send(tree->parent, row(0));
+}
+
 Task knomial(Channel channel, Call call, Parameters parameters) {
+  constexpr std::size_t largest_inbox = 256 * kib;
+  const auto tree = tree_of(channel, call, knomial_tree, parameters.radix);
+  const std::size_t children = tree->children.size();
+  const bool is_short = call.bytes <= parameters.segment && children * call.bytes <= largest_inbox;
+  if (is_short && children > 1 && call.bytes != 0) {
+    return combine_children_at_once(channel, call, tree);
+  }
   return combine_up(channel, call, knomial_tree, parameters.radix, parameters.segment);
 }
 

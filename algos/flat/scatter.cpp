@@ -21,7 +21,7 @@ Task direct(Channel channel, Call call, Parameters /*unused*/) {
   co_await sends;
 }
 
-/// The root's part of `binomial`: posts the sends from child `index` on, then waits for them.
+/// The root's part of `knomial`: posts the sends from child `index` on, then waits for them.
 Task send_subtrees(Channel channel, const Call& call, const Tree& tree, std::size_t index) {
   if (index == tree.children.size()) {
     copy_bytes(call.receive, call.block_for(call.root));
@@ -35,8 +35,8 @@ Task send_subtrees(Channel channel, const Call& call, const Tree& tree, std::siz
 }
 
 /// Each rank gets the blocks of its subtree from its parent as one message.
-Task binomial(Channel channel, Call call, Parameters /*unused*/) {
-  const auto tree = tree_of(channel, call, knomial_tree, 2);
+Task knomial(Channel channel, Call call, Parameters parameters) {
+  const auto tree = tree_of(channel, call, knomial_tree, parameters.radix);
   if (tree->parent == nobody) {
     co_await send_subtrees(channel, call, *tree, 0);
     co_return;
@@ -56,6 +56,10 @@ Task binomial(Channel channel, Call call, Parameters /*unused*/) {
   }
   copy_bytes(call.receive, rest);
   co_await sends;
+}
+
+Task binomial(Channel channel, Call call, Parameters /*unused*/) {
+  return knomial(channel, call, {.radix = 2});
 }
 
 /// The root finishes one send before it begins the next.
@@ -87,6 +91,13 @@ constexpr std::array algorithms{
               .summary = "blocks are handed down a binomial tree",
               .cost = "log p rounds; the root sends (p-1)b",
               .needs = {.sizes = BlockSizes::known}},
+    Algorithm{.family = Family::scatter,
+              .name = "knomial",
+              .run = knomial,
+              .summary = "blocks are handed down a k-nomial tree",
+              .cost = "log_k p rounds; the root sends (p-1)b",
+              .needs = {.sizes = BlockSizes::known},
+              .defaults = {.radix = 4}},
     Algorithm{.family = Family::scatter,
               .name = "blocking_direct",
               .run = blocking_direct,

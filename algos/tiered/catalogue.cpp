@@ -57,9 +57,9 @@ constexpr std::size_t short_block = 4 * kib;
 /// In the order of openhcoll_kind.
 constexpr std::array<Composition, kind_count> compositions{{
     {tiered::barrier, barrier_steps, long_segment},
-    {tiered::bcast, bcast_steps, long_segment},
-    {tiered::reduce, reduce_steps, long_segment},
-    {tiered::allreduce, allreduce_steps, long_segment},
+    {tiered::bcast, bcast_steps, long_segment, true},
+    {tiered::reduce, reduce_steps, long_segment, true},
+    {tiered::allreduce, allreduce_steps, long_segment, true},
     {tiered::gather, gather_steps, staged_segment},
     {tiered::gatherv, gatherv_steps, short_block},
     {tiered::scatter, scatter_steps, staged_segment},

@@ -1,8 +1,10 @@
 // The collectives whose data keeps its shape through the levels. A long message passes through them
 // in segments, and the leaders work on one segment while their nodes work on its neighbours.
+// With several leaders to a node, it is first cut into slices, which do so side by side.
 #include <array>
 
 #include "algos/tiered/catalogue.hpp"
+#include "algos/tiered/lane.hpp"
 #include "kernels/reduce.hpp"
 
 namespace openhcoll::tiered {
@@ -36,6 +38,109 @@ Call narrowed(Call call, const std::byte* send, Bytes receive, int root) {
   return call;
 }
 
+Task pass_on(Channel channel, int from, int to, Bytes buffer) {
+  if (channel.rank() == from) co_await channel.send(to, buffer);
+  if (channel.rank() == to) co_await channel.receive(from, buffer);
+}
+
+Task bcast_in_lane(Lane lane, Call call, const Plan& plan) {
+  const Segments segments(call.bytes, plan.segment);
+  const auto on_segment = [&](std::size_t i, int root) {
+    return narrowed(call, nullptr, segments[i].in(call.receive), root);
+  };
+  const auto across = [&](std::size_t i) {
+    return lane.leads() ? plan.steps[0].run(lane.across(), on_segment(i, lane.root_node()))
+                        : Task();
+  };
+  const auto down = [&](std::size_t i) {
+    return plan.steps[1].run(lane.down(), on_segment(i, lane.terminal()));
+  };
+  // A leader beside the root gets its slice as the node's other ranks do.
+  if (lane.leader() != lane.terminal()) {
+    co_await pipeline(segments, down, across);
+  } else {
+    co_await pipeline(segments, across, down);
+  }
+}
+
+Task reduce_in_lane(Lane lane, Call call, const Plan& plan) {
+  const Segments segments(call.bytes, plan.segment, call.reduction->element_bytes);
+  const bool leads = lane.leads();
+  const bool is_root = lane.layout().rank() == call.root;
+  const bool hands_over = lane.leader() != lane.terminal();
+
+  // Only the root has a buffer for the result. Other leaders hold a segment for each stage.
+  const std::size_t stages = hands_over ? 3 : 2;
+  const std::size_t held_segments = std::min(segments.count(), stages);
+  const Scratch held(leads && !is_root ? held_segments * segments[0].bytes : 0);
+  const auto node_sum = [&](std::size_t i) {
+    if (is_root) return segments[i].in(call.receive);
+    return Bytes(leads ? held.data() + i % stages * segments[0].bytes : nullptr, segments[i].bytes);
+  };
+
+  const auto up = [&](std::size_t i) {
+    return plan.steps[0].run(
+        lane.up(), narrowed(call, segments[i].in(call.send).data(), node_sum(i), lane.leader()));
+  };
+  const auto across = [&](std::size_t i) {
+    if (!leads) return Task();
+    return plan.steps[1].run(lane.across(),
+                             narrowed(call, node_sum(i).data(), node_sum(i), lane.root_node()));
+  };
+  const auto to_root = [&](std::size_t i) {
+    return pass_on(lane.down(), lane.leader(), lane.terminal(), node_sum(i));
+  };
+  if (hands_over) {
+    co_await pipeline(segments, up, across, to_root);
+  } else {
+    co_await pipeline(segments, up, across);
+  }
+}
+
+Task allreduce_in_lane(Lane lane, Call call, const Plan& plan) {
+  const Segments segments(call.bytes, plan.segment, call.reduction->element_bytes);
+  const auto on_result = [&](std::size_t i, int root) {
+    const Bytes result = segments[i].in(call.receive);
+    return narrowed(call, result.data(), result, root);
+  };
+  const auto up = [&](std::size_t i) {
+    Call step = on_result(i, lane.leader());
+    step.send = segments[i].in(call.send).data();
+    return plan.steps[0].run(lane.up(), step);
+  };
+  const auto across = [&](std::size_t i) {
+    return lane.leads() ? plan.steps[1].run(lane.across(), on_result(i, 0)) : Task();
+  };
+  const auto down = [&](std::size_t i) {
+    return plan.steps[2].run(lane.down(), on_result(i, lane.leader()));
+  };
+  co_await pipeline(segments, up, across, down);
+}
+
+using InLane = Task (*)(Lane, Call, const Plan&);
+
+/// Runs the lanes from `index` on at the same time, each on its slice.
+Task side_by_side(InLane in_lane, Team team, Call call, const Plan& plan, Slices slices, int index,
+                  int lanes) {
+  const Block slice = slices[index];
+  const Task own =
+      in_lane(Lane(team, call.root, index, lanes),
+              narrowed(call, slice.in(call.send).data(), slice.in(call.receive), call.root), plan);
+  own.start();
+  if (index + 1 < lanes) co_await side_by_side(in_lane, team, call, plan, slices, index + 1, lanes);
+  co_await own;
+}
+
+Task in_lanes(InLane in_lane, const Team& team, const Call& call, const Plan& plan,
+              std::size_t element_bytes) {
+  const int most = std::min(plan.leaders, team.layout().shape().most_per_node);
+  if (most == 1 || call.bytes < most * element_bytes) {
+    return in_lane(Lane(team, call.root), call, plan);
+  }
+  return side_by_side(in_lane, team, call, plan, Slices({0, call.bytes}, most, element_bytes), 0,
+                      most);
+}
+
 }  // namespace
 
 /// The node's ranks report to the leader and are released by it, with one byte for a signal.
@@ -50,63 +155,16 @@ Task barrier(Team team, Call call, const Plan& plan) {
 }
 
 Task bcast(Team team, Call call, const Plan& plan) {
-  const Segments segments(call.bytes, plan.segment);
-  const auto across = [&](std::size_t i) {
-    if (!team.leads(call.root)) return Task();
-    const int root_node = team.layout().node_of(call.root);
-    return plan.steps[0].run(team.leaders(call.root),
-                             narrowed(call, nullptr, segments[i].in(call.receive), root_node));
-  };
-  const auto down = [&](std::size_t i) {
-    const int leader = team.leader_index(call.root);
-    return plan.steps[1].run(team.node(),
-                             narrowed(call, nullptr, segments[i].in(call.receive), leader));
-  };
-  co_await pipeline(segments, across, down);
+  return in_lanes(bcast_in_lane, team, call, plan, 1);
 }
 
 Task reduce(Team team, Call call, const Plan& plan) {
-  const Segments segments(call.bytes, plan.segment, call.reduction->element_bytes);
-  const bool leads = team.leads(call.root);
-  const bool is_root = team.layout().rank() == call.root;
-
-  // Only the root has a buffer for the result. Other leaders take turns between two segments.
-  const std::size_t held_segments = std::min(segments.count(), std::size_t{2});
-  const Scratch held(leads && !is_root ? held_segments * segments[0].bytes : 0);
-  const auto node_sum = [&](std::size_t i) {
-    if (is_root) return segments[i].in(call.receive);
-    return Bytes(leads ? held.data() + i % 2 * segments[0].bytes : nullptr, segments[i].bytes);
-  };
-
-  const auto up = [&](std::size_t i) {
-    return plan.steps[0].run(team.node(), narrowed(call, segments[i].in(call.send).data(),
-                                                   node_sum(i), team.leader_index(call.root)));
-  };
-  const auto across = [&](std::size_t i) {
-    if (!leads) return Task();
-    const int root_node = team.layout().node_of(call.root);
-    return plan.steps[1].run(team.leaders(call.root),
-                             narrowed(call, node_sum(i).data(), node_sum(i), root_node));
-  };
-  co_await pipeline(segments, up, across);
+  return in_lanes(reduce_in_lane, team, call, plan, call.reduction->element_bytes);
 }
 
 Task allreduce(Team team, Call call, const Plan& plan) {
-  const Segments segments(call.bytes, plan.segment, call.reduction->element_bytes);
-  const auto on_result = [&](std::size_t i) {
-    const Bytes result = segments[i].in(call.receive);
-    return narrowed(call, result.data(), result, 0);
-  };
-  const auto up = [&](std::size_t i) {
-    Call step = on_result(i);
-    step.send = segments[i].in(call.send).data();
-    return plan.steps[0].run(team.node(2), step);
-  };
-  const auto across = [&](std::size_t i) {
-    return team.leads() ? plan.steps[1].run(team.leaders(), on_result(i)) : Task();
-  };
-  const auto down = [&](std::size_t i) { return plan.steps[2].run(team.node(3), on_result(i)); };
-  co_await pipeline(segments, up, across, down);
+  call.root = 0;
+  return in_lanes(allreduce_in_lane, team, call, plan, call.reduction->element_bytes);
 }
 
 }  // namespace openhcoll::tiered

@@ -84,18 +84,19 @@ Mistake unknown_name(std::string_view name, const Algorithms& offered, const Rul
                  ": expected " + alternatives(names));
 }
 
-bool takes(const Pick& pick, const Algorithms& named, const Parameter& parameter) {
+bool takes(Kind kind, const Pick& pick, const Algorithms& named, const Parameter& parameter) {
   if (pick.two_level && parameter.name == "segment") return true;
+  if (pick.two_level && parameter.name == "leaders") return two_level_form_of(kind).takes_leaders;
   return std::ranges::any_of(named, [&](auto* one) { return parameter.get(one->defaults) != 0; });
 }
 
 /// "radix=4", for the algorithms that `name` stands for.
 void parse_parameter(std::string_view text, std::string_view name, const Algorithms& named,
-                     Pick& pick) {
+                     Kind kind, Pick& pick) {
   const auto [key, value_text] = cut(text, '=');
   std::vector<std::string> taken;
   for (const Parameter& parameter : all_parameters) {
-    if (!takes(pick, named, parameter)) continue;
+    if (!takes(kind, pick, named, parameter)) continue;
     taken.emplace_back(parameter.name);
     if (parameter.name != key_of(key)) continue;
     const auto value = parse_size(value_text.value_or(""));
@@ -136,7 +137,7 @@ Pick parse_pick(std::string_view text, const Rule& rule) {
       throw Mistake(in_quotes(text) + ": expected NAME(PARAMETER=VALUE,...):RANGE");
     }
     for (const auto argument : split(arguments->substr(0, arguments->size() - 1), ',')) {
-      if (!argument.empty()) parse_parameter(argument, name, named, pick);
+      if (!argument.empty()) parse_parameter(argument, name, named, rule.kind, pick);
     }
   }
   if (pick.two_level) pick.segment = std::exchange(pick.parameters.segment, 0);
@@ -225,9 +226,14 @@ std::string describe(const Step& step, const Choice& choice) {
          describe(choice);
 }
 
+std::string describe_composition(const Plan& plan) {
+  return with_parameters("two_level",
+                         {.segment = plan.segment, .leaders = plan.leaders > 1 ? plan.leaders : 0});
+}
+
 std::string describe(const Plan& plan) {
   if (plan.composition == nullptr) return "flat " + describe(plan.flat);
-  std::string text = with_parameters("two_level", {.segment = plan.segment});
+  std::string text = describe_composition(plan);
   for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
     text += "; " + describe(plan.composition->steps[i], plan.steps[i]);
   }

@@ -25,6 +25,8 @@ std::string describe(const Pick& pick);
 std::string describe(const Choice& choice);
 /// Such as "intra reduce: linear".
 std::string describe(const Step& step, const Choice& choice);
+/// Of a two-level plan, such as "two_level(segment=256K,leaders=4)".
+std::string describe_composition(const Plan& plan);
 /// Such as "flat ring", or "two_level(segment=256K); inter bcast: binomial; intra bcast: linear".
 std::string describe(const Plan& plan);
 

@@ -29,6 +29,7 @@ inline constexpr std::array all_parameters{
     Parameter::of<&Parameters::radix>("radix", {2, 256}),
     Parameter::of<&Parameters::fanout>("fanout", {1, 256}),
     Parameter::of<&Parameters::window>("window", {1, 4096}),
+    Parameter::of<&Parameters::leaders>("leaders", {1, 64}),  // each takes three of 256 streams
 };
 
 }  // namespace openhcoll

@@ -108,6 +108,7 @@ class Selector {
     if (pick == nullptr || !pick->two_level) return {.flat = winner(flat_, bytes).choice};
     Plan plan{.composition = &two_level_form_of(kind_)};
     plan.segment = pick->segment != 0 ? pick->segment : plan.composition->default_segment;
+    plan.leaders = std::max(pick->parameters.leaders, 1);
     for (std::size_t i = 0; i < steps_.size(); ++i) plan.steps[i] = winner(steps_[i], bytes).choice;
     return plan;
   }

@@ -109,8 +109,8 @@ TEST_P(EveryAlgorithm, WorksWithParametersAtTheirLimits) {
 TEST_P(EveryAlgorithm, TwoRanksTakeTheShortestExchange) {
   const auto [algorithm, kind, sizes] = GetParam();
   // The second round of these is their method: it halves each rank's arithmetic.
-  const std::set<std::string_view> sharing{"ring", "segmented_ring", "circulant", "sliced",
-                                           "sliced_levels"};
+  const std::set<std::string_view> sharing{"ring",   "segmented_ring", "circulant",
+                                           "sliced", "sliced_levels",  "knomial_split"};
   const bool shares = (kind == OPENHCOLL_ALLREDUCE || kind == OPENHCOLL_REDUCE) &&
                       sharing.contains(algorithm->name);
   const bool one_way = has_root(algorithm->family) || algorithm->family == Family::scan;

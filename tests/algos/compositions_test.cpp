@@ -2,7 +2,11 @@
 // from the registry for each of its steps.
 #include <gtest/gtest.h>
 
+#include <set>
+
 #include "algos/registry.hpp"
+#include "runtime/selection/parameters.hpp"
+#include "tests/algos/pool_meter.hpp"
 #include "tests/support/sweep.hpp"
 
 namespace openhcoll::testing {
@@ -35,8 +39,8 @@ std::size_t blocks_per_segment(Kind kind, const Shape& shape) {
 }
 
 /// Ranks that share a step draw the same algorithm for it, as they start from the same seed.
-Plan draw_plan(const Scenario& scenario, const Shape& shape) {
-  Plan plan{.composition = &two_level_form_of(scenario.kind)};
+Plan draw_plan(const Scenario& scenario, const Shape& shape, int leaders) {
+  Plan plan{.composition = &two_level_form_of(scenario.kind), .leaders = leaders};
   plan.segment = plan.composition->default_segment;
   const bool tuned = scenario.seed % 3 != 0;
   if (tuned) plan.segment = swept_segment * blocks_per_segment(scenario.kind, shape);
@@ -57,15 +61,14 @@ Plan draw_plan(const Scenario& scenario, const Shape& shape) {
   return plan;
 }
 
-Traffic run_two_level(const Scenario& scenario, const std::vector<int>& node_of_rank) {
-  return run_and_check(scenario, node_of_rank,
-                       [&](const Layout& layout) { return draw_plan(scenario, layout.shape()); });
+Traffic run_two_level(const Scenario& scenario, const std::vector<int>& node_of_rank,
+                      int leaders = 1) {
+  return run_and_check(scenario, node_of_rank, [&](const Layout& layout) {
+    return draw_plan(scenario, layout.shape(), leaders);
+  });
 }
 
-class EveryComposition : public ::testing::TestWithParam<Kind> {};
-
-TEST_P(EveryComposition, MatchesTheSerialReference) {
-  const Kind kind = GetParam();
+void sweep(Kind kind, int most_leaders) {
   Random random(2);
   for (const int ranks : swept_rank_counts()) {
     for (int repeat = 0; repeat < 2; ++repeat) {
@@ -74,12 +77,18 @@ TEST_P(EveryComposition, MatchesTheSerialReference) {
         const bool any_placement =
             Composition::can_serve(kind, {.consecutive = false}, traits_of(scenario));
         const auto placement = static_cast<Placement>(random.below(any_placement ? 6 : 2));
-        ASSERT_EQ(run_two_level(scenario, place(placement, ranks, random)).failure, "")
-            << scenario.describe() << " placement=" << static_cast<int>(placement);
+        const int leaders = most_leaders == 1 ? 1 : 2 + random.below(most_leaders - 1);
+        ASSERT_EQ(run_two_level(scenario, place(placement, ranks, random), leaders).failure, "")
+            << scenario.describe() << " placement=" << static_cast<int>(placement)
+            << " leaders=" << leaders;
       }
     }
   }
 }
+
+class EveryComposition : public ::testing::TestWithParam<Kind> {};
+
+TEST_P(EveryComposition, MatchesTheSerialReference) { sweep(GetParam(), 1); }
 
 TEST_P(EveryComposition, OnlyLeadersUseTheNetworkForShortMessages) {
   const Kind kind = GetParam();
@@ -93,8 +102,57 @@ TEST_P(EveryComposition, OnlyLeadersUseTheNetworkForShortMessages) {
   EXPECT_EQ(full_nodes.messages_between_nodes, leaders_alone.messages_between_nodes);
 }
 
-INSTANTIATE_TEST_SUITE_P(Kinds, EveryComposition, ::testing::ValuesIn(all_kinds),
-                         [](const auto& test) { return std::string(name_of(test.param)); });
+class SeveralLeaders : public EveryComposition {};
+
+TEST_P(SeveralLeaders, MatchTheSerialReference) { sweep(GetParam(), 6); }
+
+TEST_P(SeveralLeaders, CanBeAsManyAsARuleMayAskFor) {
+  const int most = static_cast<int>(all_parameters.back().allowed.most);
+  std::vector<int> node_of_rank(most, 0);
+  node_of_rank.insert(node_of_rank.end(), {1, 2, 2, 2});
+  const Scenario scenario{.kind = GetParam(), .ranks = most + 4, .root = 5, .count = 200};
+  EXPECT_EQ(run_two_level(scenario, node_of_rank, most).failure, "");
+}
+
+TEST_P(SeveralLeaders, ShareTheTrafficBetweenNodesAndAddNone) {
+  const std::vector<int> node_of_rank{0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2, 3, 3};
+  const Scenario scenario{.kind = GetParam(), .ranks = 14, .root = 6, .count = 1024};
+  const Traffic one = run_two_level(scenario, node_of_rank, 1);
+  const Traffic four = run_two_level(scenario, node_of_rank, 4);
+  ASSERT_EQ(four.failure, "");
+  EXPECT_EQ(four.bytes_between_nodes, one.bytes_between_nodes);
+  const auto ranks_on_the_network = [&](const Traffic& traffic) {
+    std::set<int> ranks;
+    for (int from = 0; from < scenario.ranks; ++from) {
+      for (int to = 0; to < scenario.ranks; ++to) {
+        const bool crosses = node_of_rank[from] != node_of_rank[to];
+        if (crosses && traffic.flow(from, to).bytes != 0) ranks.insert({from, to});
+      }
+    }
+    return std::ssize(ranks);
+  };
+  EXPECT_EQ(ranks_on_the_network(one), 4);
+  EXPECT_EQ(ranks_on_the_network(four), scenario.ranks);
+}
+
+TEST_P(SeveralLeaders, NeedNoMoreMemoryForALongerMessage) {
+  const auto peak_for = [](std::size_t count) {
+    // With this seed, the segments are short.
+    const Scenario scenario{.kind = GetParam(), .ranks = 8, .root = 1, .count = count, .seed = 1};
+    return peak_pool_bytes(
+        [&] { EXPECT_EQ(run_two_level(scenario, {0, 0, 0, 0, 1, 2, 2, 2}, 4).failure, ""); });
+  };
+  EXPECT_LT(peak_for(32 * kib), 2 * peak_for(kib));
+}
+
+std::string name_of_test(const ::testing::TestParamInfo<Kind>& test) {
+  return std::string(name_of(test.param));
+}
+
+INSTANTIATE_TEST_SUITE_P(Kinds, EveryComposition, ::testing::ValuesIn(all_kinds), name_of_test);
+INSTANTIATE_TEST_SUITE_P(Kinds, SeveralLeaders,
+                         ::testing::Values(OPENHCOLL_BCAST, OPENHCOLL_REDUCE, OPENHCOLL_ALLREDUCE),
+                         name_of_test);
 
 }  // namespace
 }  // namespace openhcoll::testing

@@ -32,7 +32,7 @@ std::string row_of(const Algorithm& algorithm) {
   list_if(even_ranks, "even p", needs);
   list_if(separate_buffers, "not in place", needs);
 
-  const auto& [segment, radix, fanout, window] = algorithm.defaults;
+  const auto& [segment, radix, fanout, window, leaders] = algorithm.defaults;
   std::string parameters;
   list_if(segment != 0, "segment " + std::to_string(segment / kib) + "K", parameters);
   list_if(radix != 0, "radix " + std::to_string(radix), parameters);

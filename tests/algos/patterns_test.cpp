@@ -9,6 +9,7 @@
 #include "algos/patterns/circulant.hpp"
 #include "algos/patterns/exchange.hpp"
 #include "algos/patterns/hops.hpp"
+#include "algos/patterns/nesting.hpp"
 #include "algos/patterns/trees.hpp"
 
 namespace openhcoll {
@@ -266,6 +267,33 @@ TEST(Cache, StaysBoundedWhileRootsRotateButSparesPatternsInUse) {
       size - std::ranges::count(built, true, &std::weak_ptr<const Tree>::expired);
   EXPECT_EQ(kept, PatternCache::capacity);
   EXPECT_EQ(in_use->parent, 6);
+}
+
+TEST(Nesting, EveryRankEndsWithAShareOfItsOwnAfterFewRoundsWithFewPeers) {
+  for (const int radix : {2, 3, 8}) {
+    for (int size = 2; size <= 70; ++size) {
+      std::set<int> shares;
+      for (const Nesting& rounds : views_of(nested_groups, size, radix)) {
+        ASSERT_LE(std::ssize(rounds), log_up(size, radix));
+        ASSERT_EQ(rounds.back().after.count, size);
+        shares.insert(rounds.back().after.index);
+        for (const Merger& round : rounds) {
+          ASSERT_LE(std::ssize(round.givers), 2 * radix);
+          ASSERT_LE(std::ssize(round.takers), radix + 2);
+        }
+      }
+      ASSERT_EQ(std::ssize(shares), size);
+      ASSERT_EQ(*shares.rbegin(), size - 1);
+    }
+  }
+}
+
+TEST(Nesting, HugeGroupsAndVectorsDoNotOverflow) {
+  const Nesting rounds = nested_groups(most_ranks, most_ranks - 1, 8);
+  EXPECT_LE(std::ssize(rounds), log_up(most_ranks, 8));
+  constexpr std::size_t bytes = std::size_t{1} << 62;
+  const Block last = Share{most_ranks - 1, most_ranks}.of(bytes, 8);
+  EXPECT_EQ(last.offset + last.bytes, bytes);
 }
 
 }  // namespace

@@ -91,6 +91,7 @@ TEST(BuiltInRules, LeaveBorrowedStepsToTheStepsOwnCollective) {
   for (const Kind kind : all_kinds) {
     for (const std::size_t bytes : {std::size_t{0}, 8 * kib, mib}) {
       const Explanation why = explain_plan({}, kind, grid(3, 4), {}, {}, bytes);
+      if (why.plan.leaders > 1) continue;  // their steps serve a slice, and so differ
       for (std::size_t i = 0; why.plan.composition != nullptr && i < why.algorithms.size(); ++i) {
         EXPECT_EQ(family_of(why.algorithms[i].rule->kind),
                   family_of(why.plan.composition->steps[i].kind))
@@ -234,6 +235,18 @@ TEST(Overrides, Parameters) {
   const Plan large = plan_for(settings, OPENHCOLL_BCAST, grid(4, 2), 4 * kib + 1);
   EXPECT_EQ(large.segment, large.composition->default_segment);
   EXPECT_EQ(large.steps[0].parameters, (Parameters{.segment = kib, .fanout = 3}));
+}
+
+TEST(Overrides, Leaders) {
+  const Settings settings = accepted({{"HCOLL_REDUCE_ALG", "two_level(leaders=3):1K-+"}});
+  EXPECT_EQ(plan_for(settings, OPENHCOLL_REDUCE, grid(2, 4), 8).leaders, 1);
+  const Plan plan = plan_for(settings, OPENHCOLL_REDUCE, grid(2, 4), kib);
+  EXPECT_EQ(describe_composition(plan), "two_level(segment=256K,leaders=3)");
+
+  Rules rules;
+  EXPECT_ANY_THROW(parse_picks("two_level(leaders=2)", {.kind = OPENHCOLL_GATHER}, rules));
+  EXPECT_ANY_THROW(parse_picks("two_level(leaders=65)", {.kind = OPENHCOLL_BCAST}, rules));
+  EXPECT_ANY_THROW(parse_picks("binomial(leaders=2)", {.kind = OPENHCOLL_BCAST}, rules));
 }
 
 TEST(Overrides, Aliases) {

@@ -91,7 +91,7 @@ void print_flat(std::ostream& out, const Explanation& explanation, const Shape& 
 
 void print_two_level(std::ostream& out, const Explanation& explanation) {
   const Plan& plan = explanation.plan;
-  out << "composition: two_level(segment=" << format_size(plan.segment) << ")\n";
+  out << "composition: " << describe_composition(plan) << '\n';
   print_decision(out, explanation.composition);
   for (std::size_t i = 0; i < explanation.algorithms.size(); ++i) {
     out << describe(plan.composition->steps[i], plan.steps[i]) << '\n';

@@ -128,6 +128,18 @@ foreach(allreduce bcast reduce IN ZIP_LISTS allreduces bcasts reduces)
              SUITES FewElements OperandOrder ENVIRONMENT ${forced} STATISTICS ${seen})
 endforeach()
 
+add_suites(several_leaders ${uneven} SUITES ${sweeps} FloatingPoint Nonblocking
+  ENVIRONMENT "HCOLL_BCAST_ALG=two_level_knomial_split(leaders=3,segment=16K)"
+              "HCOLL_REDUCE_ALG=two_level_knomial_split(leaders=4,segment=16K)"
+              "HCOLL_ALLREDUCE_ALG=two_level_knomial_split(leaders=4,segment=16K,radix=2)"
+              HCOLL_GATHER_INTER=knomial HCOLL_SCATTER_INTER=knomial
+  STATISTICS "collectives.bcast.levels.inter.knomial_split > 0"
+             "collectives.reduce.levels.inter.knomial_split > 0"
+             "collectives.allreduce.levels.inter.knomial_split > 0"
+             "collectives.allgather.levels.inter.knomial_bruck > 0"
+             "collectives.gather.levels.inter.knomial > 0"
+             "collectives.scatter.levels.inter.knomial > 0")
+
 add_suites(forced_levels ${round_robin} SUITES FewElements OperandOrder
   ENVIRONMENT HCOLL_BCAST_ALG=two_level HCOLL_BCAST_INTER=chain HCOLL_BCAST_INTRA=binomial
               HCOLL_REDUCE_ALG=two_level HCOLL_REDUCE_INTER=binary HCOLL_REDUCE_INTRA=sliced
