@@ -162,7 +162,9 @@ TEST(ManyNodes, TreeCollectivesConnectToFewPeers) {
     });
     const int most = static_cast<int>(std::ranges::max(endpoints));
     const auto total = static_cast<int>(std::reduce(endpoints.begin(), endpoints.end()));
-    EXPECT_LE(most, 5 * std::countr_zero(unsigned(nodes)));
+    const int log_nodes = std::countr_zero(unsigned(nodes));
+    EXPECT_LE(total, 2 * nodes * 4 * log_nodes);
+    EXPECT_LE(most, 32 + 3 * log_nodes);  // the root of a short bcast has up to 31 children a round
     RecordProperty("most_with_" + std::to_string(nodes), most);
     RecordProperty("total_with_" + std::to_string(nodes), total);
   }
