@@ -12,6 +12,7 @@ using Plans = std::vector<Plan>;
 
 /// Shorter segments are all overhead, and longer ones would cost too much scratch memory.
 constexpr Range sensible_segments{kib, 16 * mib};
+constexpr std::size_t most_leaders = 16;
 
 /// A few values around `now`. Those from `enough` up all act alike.
 std::vector<std::size_t> values_near(std::size_t now, Range allowed, std::size_t enough) {
@@ -95,6 +96,13 @@ Plans variations_of(const Plan& plan, Kind kind, std::size_t bytes, const Site& 
   for (const std::size_t segment : values_near(plan.segment, sensible_segments, moved)) {
     plans.emplace_back(plan).segment = segment;
   }
+  if (plan.composition->takes_leaders) {
+    const std::size_t on_a_node = shape.most_per_node;
+    for (const std::size_t leaders :
+         values_near(plan.leaders, {1, std::min(on_a_node, most_leaders)}, on_a_node)) {
+      plans.emplace_back(plan).leaders = static_cast<int>(leaders);
+    }
+  }
   for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {
     const bool is_inside = plan.composition->steps[i].level == Level::intra;
     for (const Choice& choice :
@@ -118,6 +126,7 @@ Plan in_effect(Plan plan, Kind kind, std::size_t bytes, const Site& site) {
   cut_down(plan.flat);
   std::ranges::for_each(plan.steps, cut_down);
   plan.segment = std::min(plan.segment, moved);
+  plan.leaders = std::min(plan.leaders, site.shape.most_per_node);
   return plan;
 }
 
@@ -128,6 +137,7 @@ Plan with_defaults(Plan plan) {
   reset(plan.flat);
   std::ranges::for_each(plan.steps, reset);
   if (plan.composition != nullptr) plan.segment = plan.composition->default_segment;
+  plan.leaders = 1;
   return plan;
 }
 

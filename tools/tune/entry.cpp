@@ -51,7 +51,7 @@ std::vector<std::string> fields_of(const Entry& entry, const Site& site) {
   }
 
   fields.emplace_back("as_step = false");
-  fields.push_back(field("alg", describe(Pick{.two_level = true, .segment = plan.segment})));
+  fields.push_back(field("alg", describe_composition(plan)));
   fields.push_back(field("inter", joined(choices_at(Level::inter, plan))));
   // A step takes the first name that its collective knows, and collectives share some names.
   std::vector<std::string> inside = choices_at(Level::intra, plan);

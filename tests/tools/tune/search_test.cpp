@@ -160,6 +160,15 @@ TEST(Search, ClimbsToTheBestParameter) {
   EXPECT_EQ(describe(found.entries[0].plan), "flat pipeline(segment=32K)");
 }
 
+TEST(Search, TriesMoreLeaders) {
+  Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(4, 8),
+                          "{ collective = 'allreduce', alg = 'two_level' }");
+  quest.sizes = {512 * kib + 1, mib};
+  ModelLab lab(quest.site, [](const Plan& plan, auto) { return plan.leaders == 2 ? 10 : 20; });
+  const Findings found = search(quest, lab);
+  EXPECT_EQ(quest.site.plan(rules_after(quest, found), quest.kind, mib).leaders, 2);
+}
+
 TEST(Search, LeavesTheDirectPathToTheSizesAboveAGain) {
   const std::string exchange = "{ collective = 'allreduce', alg = 'exchange' }";
   for (const Range faster : {Range{65, 256}, Range{65, 8 * kib}}) {
