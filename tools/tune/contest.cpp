@@ -110,13 +110,14 @@ std::vector<double> Challenger::medians() const {
   return each;
 }
 
-void hold(std::span<Contest> contests, const Referee& referee, Lab& lab, int ranks,
-          double deadline) {
+void hold(std::span<Contest> contests, const Referee& referee, Lab& lab, int ranks, double deadline,
+          double overtime) {
   std::vector<Court> courts;
   for (Contest& contest : contests) courts.emplace_back(contest, lab, ranks);
   std::mt19937 random;
   while (Court* court = next_to_play(courts, referee.fewest_rounds, deadline - lab.now())) {
-    if (!court->play_round(deadline, random)) return;
+    if (!court->play_round(std::max(deadline, overtime), random)) return;
+    if (court->contest().rounds >= referee.fewest_rounds) overtime = 0;
     referee.review(court->contest());
   }
 }

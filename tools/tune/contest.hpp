@@ -32,8 +32,9 @@ struct Referee {
 };
 
 /// Plays until all are settled, or the lab's clock shows `deadline`. The contests take turns, so
-/// each one's rounds are spread over the whole time. If that is short, the first ones get it.
-void hold(std::span<Contest> contests, const Referee& referee, Lab& lab, int ranks,
-          double deadline);
+/// each one's rounds are spread over the whole time. If that is short, the first ones get it,
+/// and play on into `overtime` until one of them has had its fewest rounds.
+void hold(std::span<Contest> contests, const Referee& referee, Lab& lab, int ranks, double deadline,
+          double overtime = 0);
 
 }  // namespace openhcoll::tune

@@ -156,7 +156,7 @@ class Races {
     quest_.tell_progress("racing " + counted(plans, "plan") + " in " +
                          counted(std::ssize(contests), "band"));
     hold(contests, stage.referee, lab_, site_.shape.ranks,
-         std::lerp(lab_.now(), quest_.deadline, share));
+         std::lerp(lab_.now(), quest_.deadline, share), races_ == 1 ? quest_.deadline : 0);
 
     for (std::size_t i = 0; i < contests.size(); ++i) {
       if (contests[i].rounds < stage.referee.fewest_rounds) continue;

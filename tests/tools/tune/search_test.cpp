@@ -223,6 +223,16 @@ TEST(Search, KeepsToItsTimeAndSaysWhatItMissed) {
   }
 }
 
+TEST(Search, AFirstHeatThatOutlastsItsShareIsNotThrownAway) {
+  Quest quest =
+      quest_for(OPENHCOLL_BARRIER, site_of(2, 4), "{ collective = 'barrier', alg = 'linear' }");
+  quest.deadline = 3;
+  ModelLab lab(quest.site,
+               [](const Plan& plan, auto) { return names_in(plan) == "bruck" ? 1e3 : 1e4; });
+  lab.stalls = 0;
+  EXPECT_EQ(changes_in(search(quest, lab)), Strings{"bruck:0-+"});
+}
+
 /// Each plan has a latency and a bandwidth of its own, so they cross over anywhere.
 Model random_model(unsigned seed) {
   return [seed](const Plan& plan, std::size_t bytes) {
