@@ -50,7 +50,9 @@ bool reduction(Direct& direct, Tag tag, const openhcoll_collective& call, std::s
   } else if constexpr (family_of(kind) == Family::scan) {
     return direct.scan(tag, input, result.data(), *op, kind == OPENHCOLL_EXSCAN);
   } else {
-    return call.in_place == 0 && direct.reduce_scatter(tag, input.data(), result, *op);
+    return call.in_place == 0 &&
+           direct.reduce_scatter(tag, Direct::equal_blocks(input.data(), result.size()),
+                                 result.size(), result, *op);
   }
 }
 
@@ -140,12 +142,62 @@ class ListedBlocks {
   std::size_t longest_ = 0;
 };
 
-bool alltoallv(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+/// The blocks of one side of an alltoallw.
+class TypedBlocks {
+ public:
+  TypedBlocks(const Direct& direct, const openhcoll_buffer& side, std::size_t limit)
+      : side_(&side), limit_(limit) {
+    if (side.counts == nullptr || side.displacements == nullptr || side.types == nullptr) return;
+    std::size_t longest = 0;
+    for (int rank = 0; rank < direct.size(); ++rank) {
+      const std::size_t bytes = (*this)(rank).size();
+      if (bytes == 0 && (side.counts[rank] != 0 || !is_plain(side.types[rank]))) return;
+      longest = std::max(longest, bytes);
+    }
+    longest_ = longest;
+  }
+
+  bool usable() const { return longest_ != 0; }
+  std::size_t longest() const { return longest_; }
+
+  Bytes operator()(int rank) const {
+    const openhcoll_buffer block{.address = displaced(side_->address, side_->displacements[rank]),
+                                 .type = side_->types[rank]};
+    return short_run(block, side_->counts[rank], limit_);
+  }
+
+ private:
+  const openhcoll_buffer* side_;
+  std::size_t limit_;
+  std::size_t longest_ = 0;
+};
+
+template <typename Blocks>
+bool listed_alltoall(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
   if (call.in_place != 0) return false;
-  const ListedBlocks out(direct, call.send, limit);
-  const ListedBlocks in(direct, call.receive, limit);
+  const Blocks out(direct, call.send, limit);
+  const Blocks in(direct, call.receive, limit);
   return out.usable() && in.usable() && out(direct.rank()).size() == in(direct.rank()).size() &&
          direct.alltoall(tag, out, in, out.longest());
+}
+
+bool reduce_scatter(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
+  const std::int64_t* counts = call.receive.counts;
+  if (call.in_place != 0 || counts == nullptr) return false;
+  const Bytes result = short_run(call.receive, counts[direct.rank()], limit);
+  const Reduction* op = result.empty() ? nullptr : builtin_reduction(call.op, *call.receive.type);
+  if (op == nullptr) return false;
+
+  const ScratchArray<ConstBytes> blocks(direct.size());
+  const std::byte* next = displaced(call.send.address, call.receive.type->data_offset);
+  std::size_t longest = 0;
+  for (int rank = 0; rank < direct.size(); ++rank) {
+    const std::size_t bytes = short_run(call.receive, counts[rank], limit).size();
+    if (bytes == 0 && counts[rank] != 0) return false;
+    blocks[rank] = {std::exchange(next, next + bytes), bytes};
+    longest = std::max(longest, bytes);
+  }
+  return direct.reduce_scatter(tag, [&](int rank) { return blocks[rank]; }, longest, result, *op);
 }
 
 /// Gatherv, scatterv and allgatherv. Where the rank's own block is empty, they go the long way.
@@ -185,7 +237,9 @@ ShortcutRoute shortcut_route_for(Kind kind) {
     case OPENHCOLL_SCATTER: return route<scatter>;
     case OPENHCOLL_ALLGATHER: return route<allgather>;
     case OPENHCOLL_ALLTOALL: return route<alltoall>;
-    case OPENHCOLL_ALLTOALLV: return route<alltoallv>;
+    case OPENHCOLL_ALLTOALLV: return route<listed_alltoall<ListedBlocks>>;
+    case OPENHCOLL_ALLTOALLW: return route<listed_alltoall<TypedBlocks>>;
+    case OPENHCOLL_REDUCE_SCATTER: return route<reduce_scatter>;
     case OPENHCOLL_GATHERV: return route<own_and_listed<OPENHCOLL_GATHERV>>;
     case OPENHCOLL_SCATTERV: return route<own_and_listed<OPENHCOLL_SCATTERV>>;
     case OPENHCOLL_ALLGATHERV: return route<own_and_listed<OPENHCOLL_ALLGATHERV>>;

@@ -105,9 +105,10 @@ class Direct {
     return true;
   }
 
-  bool reduce_scatter(Tag tag, const std::byte* blocks, Bytes result, const Reduction& reduction) {
-    if (!deal(tag, equal_blocks(blocks, result.size()), result.size())) return false;
-    fold_around_own(tag, blocks + rank_ * result.size(), result, reduction);
+  bool reduce_scatter(Tag tag, auto block_for, std::size_t longest, Bytes result,
+                      const Reduction& reduction) {
+    if (!deal(tag, block_for, longest)) return false;
+    fold_around_own(tag, block_for(rank_).data(), result, reduction);
     return true;
   }
 
