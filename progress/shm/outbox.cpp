@@ -48,6 +48,10 @@ bool Outbox::takes_unasked_after_collecting(Peers to, std::size_t bytes, std::si
   return has_room(to, bytes, payloads) && !any_congested(to);
 }
 
+std::size_t Outbox::Slot::place_for(std::size_t bytes) const {
+  return offset + (rested_from + bytes <= pool->capacity ? rested_from : 0);
+}
+
 void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload) {
   if (to.empty()) return;
   // Freeing early keeps long payloads within a few slots.
@@ -57,12 +61,15 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstByt
   Slot& slot = **pool.next_free();
   pool.free.erase(pool.next_free());
   slot.readers = static_cast<int>(to.size());
-  slot_writer_.write(region_ + slot.offset, payload);
+  const std::size_t place = slot.place_for(payload.size());
+  if (pool.rotates)
+    slot.rested_from = round_up(place - slot.offset + payload.size(), 2 * cache_line);
+  slot_writer_.write(region_ + place, payload);
   for (const int peer : to) {
     Lane& lane = lanes_[peer];
     lane.slot_of_cell[lane.ring.published() % ring_cells] = &slot;
     ++lane.slots_held;
-    lane.ring.next_cell().point_to(slot.offset);
+    lane.ring.next_cell().point_to(place);
     lane.ring.publish(tag, {signal, payload.size()});
   }
 }
@@ -70,7 +77,7 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstByt
 void Outbox::claim_next_slot(std::size_t bytes) {
   const Pool& pool = pool_for(bytes);
   if (pool.free.empty() || slot_writer_.would_stream(bytes)) return;
-  std::byte* first = region_ + (*pool.next_free())->offset;
+  std::byte* first = region_ + (*pool.next_free())->place_for(bytes);
   for (std::size_t at = 0; at < std::min(bytes, prefetch_distance); at += cache_line) {
     prefetch_to_write(first + at);
   }

@@ -23,8 +23,8 @@ class Outbox {
 
   SlotWriter& slot_writer() { return slot_writer_; }
 
-  /// Lets each long slot rest for as long as it can, until its readers' own caches have dropped it.
-  /// Otherwise a few are used again and again, and stay in the cache.
+  /// Lets each line of the long slots rest until its readers' own caches have dropped it.
+  /// Otherwise a few slots are used again and again, and stay in the cache.
   void rotate_long_slots() { pools_[1].rotates = true; }
 
   std::size_t longest_piece() const { return pools_[1].capacity; }
@@ -83,6 +83,10 @@ class Outbox {
     Pool* pool;
     std::size_t offset;
     int readers = 0;
+    std::size_t rested_from = 0;  // where its last payload ended, if the pool rotates
+
+    /// Where in the region its next payload goes.
+    std::size_t place_for(std::size_t bytes) const;
   };
   struct Pool {
     std::size_t capacity = 0;

@@ -5,6 +5,7 @@
 #endif
 
 #include <algorithm>
+#include <bit>
 
 #include "kernels/stream.hpp"
 
@@ -12,19 +13,34 @@ namespace openhcoll::shm {
 namespace {
 
 /// Streaming makes the reader fetch from memory too, so it has to win by a factor. A short trial
-/// shows less of its lead, because it is mostly the wait for the last line.
-double streaming_handicap(std::size_t bytes) { return 1 + static_cast<double>(bytes) / (4 * kib); }
+/// shows less of its lead, being mostly the wait for the last line. It takes less to stay than to
+/// begin, because slots that have gone cold give a lead in between.
+double lead_needed(std::size_t bytes, bool streams_already) {
+  const double to_begin = 1.1 + 0.15 * static_cast<double>(bytes) / kib;
+  return streams_already ? 0.6 * to_begin : to_begin;
+}
 
 #ifdef __x86_64__
-/// About a millisecond, so that trials take a few thousandths of the time at most.
+/// About a millisecond, so that trials take a hundredth of the time at most.
 constexpr std::uint64_t ticks_between_trials = 1 << 21;
 constexpr std::size_t longest_half_of_trial = 8 * kib;
+/// As many as there can be slots.
+constexpr int most_writes_before_trial = 4096;
 
 /// When all earlier stores have arrived.
 std::uint64_t settled_ticks() {
   _mm_mfence();
   _mm_lfence();
   return __rdtsc();
+}
+
+SlotWriter::Trial write_both_ways(std::byte* slot, ConstBytes payload) {
+  const std::size_t half = payload.size() / 2;
+  const std::uint64_t start = settled_ticks();
+  copy_bytes(slot, payload.first(half));
+  const std::uint64_t middle = settled_ticks();
+  stream_bytes(slot + half, payload.subspan(half));
+  return {half, middle - start, settled_ticks() - middle};
 }
 #endif
 
@@ -37,10 +53,11 @@ void SlotWriter::insist(bool streams) {
 
 // One odd trial may be an interrupt or a page fault.
 bool SlotWriter::judge(Trial trial) {
-  const double lead =
-      static_cast<double>(trial.cached_ticks) / static_cast<double>(trial.streamed_ticks);
-  const bool speaks_for_change = (lead > streaming_handicap(trial.bytes_each_way)) != streams_;
-  if (speaks_for_change && is_in_doubt_) streams_ = !streams_;
+  const bool streaming_won =
+      static_cast<double>(trial.cached_ticks) >
+      lead_needed(trial.bytes_each_way, streams_) * static_cast<double>(trial.streamed_ticks);
+  const bool speaks_for_change = streaming_won != streams_;
+  if (speaks_for_change && is_in_doubt_) streams_ = streaming_won;
   is_in_doubt_ = speaks_for_change && !is_in_doubt_;
   return is_in_doubt_;
 }
@@ -57,15 +74,18 @@ void SlotWriter::write_long(std::byte* slot, ConstBytes payload) {
 std::size_t SlotWriter::hold_trial_if_due([[maybe_unused]] std::byte* slot,
                                           [[maybe_unused]] ConstBytes payload) {
 #ifdef __x86_64__
-  if (__rdtsc() - last_trial_ < ticks_between_trials) return 0;
-  const std::size_t half =
-      std::min(payload.size() / 2 / cache_line * cache_line, longest_half_of_trial);
-  const std::uint64_t start = settled_ticks();
-  copy_bytes(slot, payload.first(half));
-  const std::uint64_t middle = settled_ticks();
-  stream_bytes(slot + half, payload.subspan(half, half));
-  const std::uint64_t end = settled_ticks();
-  if (!judge({half, middle - start, end - middle})) last_trial_ = end;
+  const bool awaits_slot = patience_ != 0;
+  if (!awaits_slot && __rdtsc() - last_trial_ < ticks_between_trials) return 0;
+  if (awaits_slot && slot != awaited_slot_) {
+    --patience_;
+    return 0;
+  }
+  const std::size_t half = std::min(std::bit_floor(payload.size()) / 2, longest_half_of_trial);
+  const Trial trial = write_both_ways(slot, payload.first(2 * half));
+  const bool is_rehearsal = streams_ && !awaits_slot;
+  patience_ = is_rehearsal || judge(trial) ? most_writes_before_trial : 0;
+  awaited_slot_ = slot;
+  last_trial_ = __rdtsc();
   return 2 * half;
 #else
   return 0;

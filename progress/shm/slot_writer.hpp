@@ -11,8 +11,10 @@ namespace openhcoll::shm {
 /// An ordinary store must first take the line from the core that last read it. Between chiplets or
 /// sockets that can be six times slower than streaming to memory, and between neighbours it is
 /// twice as fast. No topology tells which holds: ranks move, and so do a virtual machine's cores.
-/// So now and then a payload's beginning is written half one way and half the other, against the
-/// clock.
+///
+/// So now and then there is a trial: a payload's beginning is written half one way and half the
+/// other, against the clock. What a store costs depends on the line's past, so a trial is
+/// repeated when its slot comes round again, and after streaming the first is only a rehearsal.
 class SlotWriter {
  public:
   /// For less, the wait for memory outweighs any gain.
@@ -33,7 +35,7 @@ class SlotWriter {
     std::uint64_t cached_ticks;
     std::uint64_t streamed_ticks;
   };
-  /// Says whether another trial should follow at once.
+  /// Says whether the trial should be repeated.
   bool judge(Trial trial);
 
  private:
@@ -45,6 +47,8 @@ class SlotWriter {
   bool holds_trials_ = true;
   bool is_in_doubt_ = false;  // the last trial spoke for the other way
   std::uint64_t last_trial_ = 0;
+  const std::byte* awaited_slot_ = nullptr;
+  int patience_ = 0;  // writes for which that slot is still awaited
 };
 
 }  // namespace openhcoll::shm

@@ -218,7 +218,7 @@ constexpr std::array table{
            "placement, the other options or the vector's length.",
            [](auto& v, Value value, Settings& s) { s.reproducible = boolean(v, value); }},
 
-    Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096", "32",
+    Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096", "48",
            "Slots of shared memory through which each rank sends to the others on its node.",
            [](auto& v, Value value, Settings& s) { s.slot_count = count(v, value, {2, 4096}); }},
     Option{transport, "HCOLL_SHM_SLOT_SIZE", "a size from 4K to 4M", "32K",

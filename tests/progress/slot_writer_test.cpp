@@ -14,6 +14,7 @@ using shm::SlotWriter;
 
 constexpr SlotWriter::Trial between_neighbours{8 * kib, 1000, 1800};
 constexpr SlotWriter::Trial between_chiplets{8 * kib, 11'000, 1800};
+constexpr SlotWriter::Trial on_cold_slots{8 * kib, 3300, 1800};
 
 TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
   SlotWriter writer;
@@ -34,6 +35,15 @@ TEST(SlotWriter, IgnoresOddTrials) {
     EXPECT_FALSE(writer.judge(between_neighbours));
     EXPECT_FALSE(writer.would_stream(32 * kib));
   }
+}
+
+TEST(SlotWriter, KeepsEitherWayOnColdSlots) {
+  SlotWriter writer;
+  EXPECT_FALSE(writer.judge(on_cold_slots));
+  while (writer.judge(between_chiplets)) {
+  }
+  EXPECT_FALSE(writer.judge(on_cold_slots));
+  EXPECT_TRUE(writer.would_stream(32 * kib));
 }
 
 TEST(SlotWriter, WritesThePayloadAndNoMoreInEveryWay) {
