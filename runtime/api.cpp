@@ -33,8 +33,21 @@ const Host& host_of(auto* part) { return part->runtime().host(); }
   return OPENHCOLL_INVALID_ARGUMENT;
 }
 
-/// Calls `action(*subject)`. A bad argument is found before anything is done, so it can be refused.
-/// After any other failure the peers would wait for ever, so that ends the job.
+/// A bad argument is found before anything is done, so it can be refused. After any other failure
+/// the peers would wait for ever, so that ends the job.
+[[gnu::cold, gnu::noinline]] openhcoll_status status_of_exception(const Host& host) noexcept {
+  try {
+    throw;
+  } catch (const std::invalid_argument& error) {
+    return refuse(error.what());
+  } catch (const std::bad_alloc&) {
+    host.give_up("out of memory");
+  } catch (const std::exception& error) {
+    host.give_up(error.what());
+  }
+}
+
+/// Calls `action(*subject)`, and lets no exception out.
 template <typename Subject, typename Action>
 [[gnu::always_inline]] inline openhcoll_status guarded(Subject* subject, Action action) noexcept {
   if (subject == nullptr) return refuse("the handle is null");
@@ -45,12 +58,8 @@ template <typename Subject, typename Action>
     } else {
       return action(*subject);
     }
-  } catch (const std::invalid_argument& error) {
-    return refuse(error.what());
-  } catch (const std::bad_alloc&) {
-    host_of(subject).give_up("out of memory");
-  } catch (const std::exception& error) {
-    host_of(subject).give_up(error.what());
+  } catch (...) {
+    return status_of_exception(host_of(subject));
   }
 }
 

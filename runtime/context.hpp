@@ -55,8 +55,10 @@ class Context : Pinned {
 
   /// Calls that never have to wait still give the host a turn now and then.
   Tag take_tag() {
-    if (++operations_ % calls_per_host_turn == 0) runtime_.engine().drive_host();
-    return std::exchange(upcoming_tag_, upcoming_tag_.of_operation(1));
+    const Tag taken = upcoming_tag_;
+    upcoming_tag_.low = taken.of_operation(1).low;
+    if ((taken.low >> Tag::stream_bits) % calls_per_host_turn == 0) runtime_.engine().drive_host();
+    return taken;
   }
 
   openhcoll_status run_the_long_way(const openhcoll_collective& collective);
@@ -83,7 +85,6 @@ class Context : Pinned {
   const PlanBook::Shortcuts* shortcuts_ = &no_shortcuts;
   node::Direct* direct_ = nullptr;
   Tag upcoming_tag_;
-  std::uint64_t operations_ = 0;
   std::uint64_t calls_witnessed_ = 0;
   void* handle_;
   int size_;

@@ -42,9 +42,7 @@ class Direct {
 
   bool barrier(Tag tag) {
     if (!send(others_, tag, {})) return false;
-    for (int from = 0; from < size_; ++from) {
-      if (from != rank_) receive(from, tag, {});
-    }
+    for_each_other([&](int from) { receive(from, tag, {}); });
     return true;
   }
 
@@ -132,9 +130,20 @@ class Direct {
  private:
   using Peers = shm::Outbox::Peers;
 
+  /// Between two ranks a call is so short that its loops would show.
+  bool is_pair() const { return size_ == 2; }
+
+  void for_each_other(auto visit) const {
+    if (is_pair()) return visit(1 - rank_);
+    for (int other = 0; other < size_; ++other) {
+      if (other != rank_) visit(other);
+    }
+  }
+
   Peers only(int rank) const { return {&peers_[rank], 1}; }
 
   bool send(Peers to, Tag tag, ConstBytes message) {
+    if (to.size() == 1 && outbox_->post_at_once(to[0], tag, message)) return true;
     if (!outbox_->takes_unasked(to, message.size())) return false;
     outbox_->post(to, tag, shm::Signal::last_piece, message);
     return true;
@@ -149,6 +158,10 @@ class Direct {
 
   template <typename BlockFor>
   bool deal(Tag tag, BlockFor block_for, std::size_t longest) {
+    if (is_pair()) {
+      const ConstBytes block = block_for(1 - rank_);
+      if (block.empty() || outbox_->post_at_once(others_[0], tag, block)) return true;
+    }
     if (!outbox_->takes_unasked(others_, longest, others_.size())) return false;
     for (int to = next_after(rank_); to != rank_; to = next_after(to)) {
       const ConstBytes block = block_for(to);
@@ -189,13 +202,15 @@ class Direct {
 
   void collect(Tag tag, ConstBytes own, auto block_from) {
     copy_bytes(block_from(rank_).data(), own);
-    for (int from = 0; from < size_; ++from) {
-      if (from != rank_ && !block_from(from).empty()) receive(from, tag, block_from(from));
-    }
+    for_each_other([&](int from) {
+      if (const Bytes block = block_from(from); !block.empty()) receive(from, tag, block);
+    });
   }
 
   // As in algos/fold.hpp.
   void fold_around_own(Tag tag, const std::byte* own, Bytes out, const Reduction& reduction) {
+    if (is_pair())
+      return receive(1 - rank_, tag, out, {&reduction, own, rank_ == 1 ? Side::left : Side::right});
     for (int step = 1; step < size_; ++step, own = out.data()) {
       const bool below = step <= rank_;
       receive(below ? rank_ - step : step, tag, out,

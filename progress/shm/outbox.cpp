@@ -69,8 +69,7 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstByt
     Lane& lane = lanes_[peer];
     lane.slot_of_cell[lane.ring.published() % ring_cells] = &slot;
     ++lane.slots_held;
-    lane.ring.next_cell().point_to(place);
-    lane.ring.publish(tag, {signal, payload.size()});
+    lane.ring.publish_place(tag, {signal, payload.size()}, place);
   }
 }
 
@@ -97,8 +96,7 @@ std::optional<std::size_t> Outbox::post_in_reserves(Peers to, Tag tag, ConstByte
       continue;
     }
     copy_bytes(region_ + lane.reserve_offset, rest.first(bytes));
-    lane.ring.next_cell().point_to(lane.reserve_offset);
-    lane.ring.publish(tag, {signal_for(bytes, rest), bytes});
+    lane.ring.publish_place(tag, {signal_for(bytes, rest), bytes}, lane.reserve_offset);
   }
   return bytes;
 }

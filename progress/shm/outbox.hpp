@@ -43,7 +43,7 @@ class Outbox {
   /// The same for messages that are sent without asking first.
   bool takes_unasked(Peers to, std::size_t bytes, std::size_t payloads = 1) {
     bool all_clear = bytes <= Cell::inline_bytes || pool_for(bytes).free.size() >= payloads;
-    for (const int peer : to) all_clear &= !lanes_[peer].is_full() && !lanes_[peer].congested;
+    for (const int peer : to) all_clear &= lanes_[peer].is_clear();
     return all_clear || takes_unasked_after_collecting(to, bytes, payloads);
   }
 
@@ -52,11 +52,16 @@ class Outbox {
     if (payload.size() > Cell::inline_bytes) {
       return post_in_slot(pool_for(std::max(room, payload.size())), to, tag, signal, payload);
     }
-    for (const int peer : to) {
-      RingWriter& ring = lanes_[peer].ring;
-      copy_bytes(ring.next_cell().payload.data(), payload);
-      ring.publish(tag, {signal, payload.size()});
-    }
+    for (const int peer : to) lanes_[peer].post_inline(tag, signal, payload);
+  }
+
+  /// The shortest way, for a whole message to one peer. False, with nothing done, unless it fits a
+  /// cell and the way is known to be clear.
+  bool post_at_once(int peer, Tag tag, ConstBytes message) {
+    Lane& lane = lanes_[peer];
+    if (message.size() > Cell::inline_bytes || !lane.is_clear()) return false;
+    lane.post_inline(tag, Signal::last_piece, message);
+    return true;
   }
 
   /// Posts the next piece of a message, and returns its length; nothing if there is no room. There
@@ -106,6 +111,12 @@ class Outbox {
 
     bool is_full() const { return ring.published() - collected == ring_cells; }
     bool is_empty() const { return ring.published() == collected; }
+    bool is_clear() const { return !is_full() && !congested; }
+
+    void post_inline(Tag tag, Signal signal, ConstBytes payload) {
+      ring.publish(tag, {signal, payload.size()},
+                   [&](Cell& cell) { copy_bytes(cell.payload.data(), payload); });
+    }
   };
 
   Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }

@@ -73,13 +73,20 @@ class RingWriter {
   RingWriter(Cells& cells, const Receipt& receipt)
       : cells_(cells.data()), receipt_(&receipt), published_(consumed()) {}
 
-  /// The caller makes sure that the reader has consumed this cell's last lap.
-  Cell& next_cell() const { return cells_[published_ % ring_cells]; }
-  void publish(Tag tag, Label label) {
-    Cell& cell = next_cell();
+  /// `fill(cell)` writes the payload. The caller makes sure that the reader has consumed this
+  /// cell's last lap.
+  void publish(Tag tag, Label label, auto fill) {
+    Cell& cell = cells_[published_ % ring_cells];
+    const std::uint32_t stamp = ++published_;
+    fill(cell);
     cell.tag = tag;
     cell.label = label;
-    cell.stamp.store(++published_, std::memory_order_release);
+    cell.stamp.store(stamp, std::memory_order_release);
+  }
+
+  /// For a payload that lies at `offset` in the writer's region.
+  void publish_place(Tag tag, Label label, std::size_t offset) {
+    publish(tag, label, [&](Cell& cell) { cell.point_to(offset); });
   }
 
   std::uint32_t published() const { return published_; }
