@@ -131,8 +131,13 @@ Staging::Side Staging::blocks_for(const openhcoll_buffer& buffer, Use use, Use u
 
 /// MPI wants a rank's two descriptions of its own block to agree, but the MPIs let programs get
 /// away with a larger place for it. Only this rank can tell, so it cannot refuse the call.
-std::byte* Staging::own_block_for(const Elements& elements, Use use, std::size_t bytes) {
-  if (elements.bytes() == bytes) return bytes_for(elements, use);
+/// The same goes for one buffer on both sides, where the own block lies on that of rank 0.
+std::byte* Staging::own_block_for(const Elements& elements, Use use, std::size_t bytes,
+                                  const Side& blocks) {
+  const bool is_aliased = rank_ != 0 && bytes != 0 &&
+                          elements.first_byte() == blocks.blocks[0].in(blocks.base).data() &&
+                          blocks.blocks[0].bytes != 0;
+  if (elements.bytes() == bytes && !is_aliased) return bytes_for(elements, use);
   truncates_own_block_ = use == Use::read ? elements.bytes() > bytes : elements.bytes() < bytes;
   std::byte* packed = new_scratch(std::max(elements.bytes(), bytes));
   std::fill_n(packed, bytes, std::byte{});
@@ -210,8 +215,9 @@ void Staging::stage_gather(const openhcoll_collective& collective) {
     receive_list_[rank_].bytes = std::min(receive_list_[rank_].bytes, bytes_of(collective.send));
   }
   call_.bytes = side.blocks[rank_].bytes;
-  call_.send = in_place ? call_.block_from(rank_).data()
-                        : own_block_for(Elements::of(collective.send), Use::read, call_.bytes);
+  call_.send = in_place
+                   ? call_.block_from(rank_).data()
+                   : own_block_for(Elements::of(collective.send), Use::read, call_.bytes, side);
 }
 
 void Staging::stage_scatter(const openhcoll_collective& collective) {
@@ -225,9 +231,9 @@ void Staging::stage_scatter(const openhcoll_collective& collective) {
   call_.send = side.base;
   call_.send_blocks = side.blocks;
   call_.bytes = side.blocks[rank_].bytes;
-  call_.receive = collective.in_place != 0
-                      ? side.blocks[rank_].in(side.base).data()
-                      : own_block_for(Elements::of(collective.receive), Use::written, call_.bytes);
+  call_.receive = collective.in_place != 0 ? side.blocks[rank_].in(side.base).data()
+                                           : own_block_for(Elements::of(collective.receive),
+                                                           Use::written, call_.bytes, side);
 }
 
 void Staging::stage_alltoall(const openhcoll_collective& collective) {

@@ -58,7 +58,8 @@ class Staging : Pinned {
   std::byte* new_scratch(std::size_t bytes);
   Side blocks_for(const openhcoll_buffer& buffer, Use use, Use use_of_own,
                   ScratchArray<Block>& list);
-  std::byte* own_block_for(const Elements& elements, Use use, std::size_t bytes);
+  std::byte* own_block_for(const Elements& elements, Use use, std::size_t bytes,
+                           const Side& blocks);
 
   void stage_reduction(const openhcoll_collective& collective);
   void stage_reduce_scatter(const openhcoll_collective& collective);

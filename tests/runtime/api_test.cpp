@@ -45,6 +45,23 @@ TEST_P(Api, RunsShortAndLongCollectivesAndCountsThem) {
   });
 }
 
+/// MPI forbids it, but the MPIs let it pass.
+TEST_P(Api, OneBufferMayServeBothSidesOfAnAllgatherOrScatter) {
+  run_on(4, [](const ThreadRank& me) {
+    for (const int count : {1, 20'000}) {
+      Doubles ranks;
+      for (int rank = 0; rank < me.size; ++rank) ranks.insert(ranks.end(), count, rank);
+      Doubles both(ranks.size(), me.rank);
+      EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_ALLGATHER, both.data(), both.data(), count)),
+                OPENHCOLL_OK);
+      EXPECT_TRUE(both == ranks) << count;
+      EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_SCATTER, both.data(), both.data(), count, 3)),
+                OPENHCOLL_OK);
+      EXPECT_EQ(std::count(both.begin(), both.begin() + count, me.rank), count);
+    }
+  });
+}
+
 TEST_P(Api, AContextWithoutAnIdentityDeclinesStartsUntilABlockingCall) {
   ThreadGroup reversed({3, 2, 1, 0});
   run_on(4, [&](const ThreadRank& me) {
