@@ -57,8 +57,8 @@ class Channel {
 
   void send(Pending& batch, int to, ConstBytes message) const;
 
-  /// A send that is never left for the receiver to fetch: for a sender with nothing else to do, and
-  /// for a message that is combined as it arrives.
+  /// A send that the receiver had better not fetch itself: for a sender with nothing else to do,
+  /// and for a message that is combined as it arrives.
   void push(Pending& batch, int to, ConstBytes message) const;
 
   /// Inside a node the message is written once and read by all.

@@ -73,6 +73,7 @@ void Engine::start(Operation& operation, Task task, Demands demands) {
   const bool hands_over = is_helped && options_.help == Help::offload &&
                           demands.longest_block >= shortest_block_handed_over;
   operation.calls_host = demands.calls_host;
+  operation.may_be_left_alone = true;
   operation.schedule(std::move(task));
   if (!hands_over) operation.advance();
   if (operation.done()) return;
@@ -84,6 +85,7 @@ void Engine::start(Operation& operation, Task task, Demands demands) {
 }
 
 void Engine::defer(Operation& operation, Task task) {
+  operation.may_be_left_alone = true;
   operation.schedule(std::move(task));
   started_.push(operation);
   if (options_.help == Help::none) return;
@@ -94,7 +96,9 @@ void Engine::defer(Operation& operation, Task task) {
 
 bool Engine::withdraw(Operation& operation) {
   const bool is_alone = started_.front() == &operation && operation.next == nullptr;
-  return is_alone && operation.call_off() && started_.pop() != nullptr;
+  if (!is_alone || !operation.call_off()) return false;
+  started_.pop();
+  return true;
 }
 
 void Engine::wait(Operation& operation, Lock& held) {

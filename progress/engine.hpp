@@ -76,7 +76,7 @@ class Engine final : public Fabric, Pinned {
   void run(Operation& operation, Task task, Lock& held);
   /// Starts a task that any poll may continue.
   void start(Operation& operation, Task task, Demands demands);
-  /// The same for a task that no peer waits for. It begins at the next poll.
+  /// The same for a task that only receives. It begins at the next poll.
   void defer(Operation& operation, Task task);
   /// Gives back a deferred operation, if it has not begun and is the only one.
   bool withdraw(Operation& operation);

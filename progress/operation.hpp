@@ -115,6 +115,7 @@ class Operation : Pinned {
   // For the engine.
   Operation* next = nullptr;
   bool calls_host = false;
+  bool may_be_left_alone = false;  // its caller has gone on, perhaps for an hour
 
  private:
   bool run_ready();

@@ -89,6 +89,7 @@ std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) 
   open_shortcut(collective.kind, OPENHCOLL_NONBLOCKING);
   held.unlock();
 
+  // The first call of its kind, or a process with threads or a GPU, gets its turn only now.
   std::unique_ptr<Request> request;
   if (may_go_direct(collective, bytes)) request = start_directly(collective);
   if (request) return request;

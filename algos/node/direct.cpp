@@ -66,12 +66,12 @@ void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
     own = kept.data();
     if (errands_ != nullptr) errands_->keep(std::move(kept));
   }
+  const Errand own_turn{rank_, out, {&reduction, own, Side::left}};
   receive(0, tag, out);
   for (int from = 1; from < end; ++from) {
     if (from != rank_) {
       receive(from, tag, out, {&reduction, out.data(), Side::right});
-    } else if (const Errand own_turn{from, out, {&reduction, own, Side::left}};
-               errands_ != nullptr && !errands_->empty()) {
+    } else if (errands_ != nullptr && !errands_->empty()) {
       errands_->add(own_turn, size_);
     } else {
       own_turn.combine_own();

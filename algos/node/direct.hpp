@@ -1,6 +1,6 @@
-// Short collectives inside a node, as plain functions on the rings: no coroutine, lock,
-// allocation or system call. Each sends the same messages, and reduces in the same order, as the
-// algorithm that is marked `has_direct_form`. So every rank decides for itself which form to run.
+// Short collectives inside a node, as plain functions on the rings. Each sends the same messages,
+// and reduces in the same order, as the algorithm that is marked `has_direct_form`. So every rank
+// decides for itself which form to run.
 #pragma once
 
 #include <vector>

@@ -1,5 +1,5 @@
-// What is left of a nonblocking collective that began on the direct path. Its messages are out, so
-// no peer waits for this.
+// What is left of a nonblocking collective that began on the direct path. Its messages are out. A
+// peer may still wait for its own to be taken, so the engine's polls run this too.
 #pragma once
 
 #include <span>

@@ -64,7 +64,7 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstByt
   const std::size_t place = slot.place_for(payload.size());
   if (pool.rotates)
     slot.rested_from = round_up(place - slot.offset + payload.size(), 2 * cache_line);
-  slot_writer_.write(region_ + place, payload);
+  slot_writer_.write(region_ + slot.offset, place - slot.offset, payload);
   for (const int peer : to) {
     Lane& lane = lanes_[peer];
     lane.slot_of_cell[lane.ring.published() % ring_cells] = &slot;

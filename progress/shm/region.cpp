@@ -60,7 +60,8 @@ bool RegionLayout::halve_largest_part() {
     long_slots_.capacity = halved(long_slots_.capacity, shortest_long_slot);
   } else {
     int& count = largest == in_long ? long_slots_.count : short_slots_.count;
-    count = std::max(count / 2, fewest_slots);
+    const bool keeps_pipeline = largest == in_long && can_shorten;
+    count = std::max(count / 2, keeps_pipeline ? slots_of_a_pipeline : fewest_slots);
   }
   return true;
 }

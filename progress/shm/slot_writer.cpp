@@ -15,9 +15,9 @@ namespace {
 /// Streaming makes the reader fetch from memory too, so it has to win by a factor. A short trial
 /// shows less of its lead, being mostly the wait for the last line. It takes less to stay than to
 /// begin, because slots that have gone cold give a lead in between.
-double lead_needed(std::size_t bytes, bool streams_already) {
-  const double to_begin = 1.1 + 0.15 * static_cast<double>(bytes) / kib;
-  return streams_already ? 0.6 * to_begin : to_begin;
+std::uint64_t percent_needed(std::size_t bytes, bool streams_already) {
+  const std::uint64_t to_begin = 110 + 15 * bytes / kib;
+  return streams_already ? to_begin * 3 / 5 : to_begin;
 }
 
 #ifdef __x86_64__
@@ -53,17 +53,17 @@ void SlotWriter::insist(bool streams) {
 
 // One odd trial may be an interrupt or a page fault.
 bool SlotWriter::judge(Trial trial) {
-  const bool streaming_won =
-      static_cast<double>(trial.cached_ticks) >
-      lead_needed(trial.bytes_each_way, streams_) * static_cast<double>(trial.streamed_ticks);
+  const bool streaming_won = 100 * trial.cached_ticks >
+                             percent_needed(trial.bytes_each_way, streams_) * trial.streamed_ticks;
   const bool speaks_for_change = streaming_won != streams_;
   if (speaks_for_change && is_in_doubt_) streams_ = streaming_won;
   is_in_doubt_ = speaks_for_change && !is_in_doubt_;
   return is_in_doubt_;
 }
 
-void SlotWriter::write_long(std::byte* slot, ConstBytes payload) {
-  const std::size_t written = holds_trials_ ? hold_trial_if_due(slot, payload) : 0;
+void SlotWriter::write_long(std::byte* slot, ConstBytes payload, bool may_hold_trial) {
+  const std::size_t written =
+      holds_trials_ && may_hold_trial ? hold_trial_if_due(slot, payload) : 0;
   if (streams_) {
     stream_bytes(slot + written, payload.subspan(written));
   } else {

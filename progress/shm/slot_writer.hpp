@@ -20,9 +20,10 @@ class SlotWriter {
   /// For less, the wait for memory outweighs any gain.
   static constexpr std::size_t shortest_streamed = 4 * kib;
 
-  void write(std::byte* slot, ConstBytes payload) {
-    if (payload.size() < shortest_streamed) return copy_bytes(slot, payload);
-    write_long(slot, payload);
+  /// Trials are held only at a slot's very start, because only that is sure to come round again.
+  void write(std::byte* slot, std::size_t offset, ConstBytes payload) {
+    if (payload.size() < shortest_streamed) return copy_bytes(slot + offset, payload);
+    write_long(slot + offset, payload, offset == 0);
   }
 
   bool would_stream(std::size_t bytes) const { return streams_ && bytes >= shortest_streamed; }
@@ -39,7 +40,7 @@ class SlotWriter {
   bool judge(Trial trial);
 
  private:
-  void write_long(std::byte* slot, ConstBytes payload);
+  void write_long(std::byte* slot, ConstBytes payload, bool may_hold_trial);
   /// Returns how much it has written.
   std::size_t hold_trial_if_due(std::byte* slot, ConstBytes payload);
 

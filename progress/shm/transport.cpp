@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "progress/operation.hpp"
 #include "progress/shm/remote_memory.hpp"
 
 namespace openhcoll::shm {
@@ -84,13 +85,18 @@ bool Transport::must_queue(Transfer& send) const {
   return false;
 }
 
+bool Transport::is_worth_offering(const Transfer& send) const {
+  const std::size_t bytes = send.data.size();
+  if (bytes >= single_copy_.threshold && !send.is_pushed) return true;
+  return bytes > single_copy_.longest_left_in_slots && send.pending->operation().may_be_left_alone;
+}
+
 bool Transport::advance(Transfer& send) {
   if (send.stage == asking || (send.stage == queued && must_queue(send))) return false;
   if (send.stage == queued) send.stage = unasked;
 
   const Outbox::Peers to = send.destinations();
-  if (send.stage == unasked && to.size() == 1 && send.data.size() >= single_copy_.threshold &&
-      send.moved == 0 && !send.is_pushed) {
+  if (send.stage == unasked && to.size() == 1 && send.moved == 0 && is_worth_offering(send)) {
     const Offer offer{reinterpret_cast<std::uintptr_t>(send.data.data()), send.data.size()};
     return post_question(send, Signal::offer, std::as_bytes(std::span(&offer, 1)));
   }
@@ -213,8 +219,11 @@ bool Transport::read_offered(Transfer& receive, ConstBytes payload) {
   Offer offer{};
   std::memcpy(&offer, payload.data(), sizeof offer);
   const auto goes_back = [&](const Transfer& send) { return send.peer == receive.peer; };
-  if (offer.bytes > single_copy_.longest_exchange && sends_.find(goes_back) != nullptr)
+  const bool both_stay = !receive.pending->operation().may_be_left_alone;
+  if (offer.bytes > single_copy_.longest_exchange && both_stay &&
+      sends_.find(goes_back) != nullptr) {
     return false;
+  }
   const int error = read_remote(single_copy_.processes[receive.peer], offer.address,
                                 receive.make_room(offer.bytes));
   const bool forbidden = error == EPERM || error == EACCES || error == ENOSYS;

@@ -30,6 +30,9 @@ class Transport : Pinned {
     /// Past the cache, the kernel's copy is slower than two of ours through warm slots. So two
     /// ranks that send each other more than this use the slots.
     std::size_t longest_exchange = std::numeric_limits<std::size_t>::max();
+    /// A sender that may be left alone offers whatever is longer, pushed or not. Otherwise its
+    /// receiver would wait for it to come back and write the rest.
+    std::size_t longest_left_in_slots = std::numeric_limits<std::size_t>::max();
   };
 
   /// `memory` is the node's, zeroed at first, and outlives the transport.
@@ -42,7 +45,7 @@ class Transport : Pinned {
   /// Moves what can move, and says whether anything did.
   bool poll();
 
-  // The direct path, for use while no transfer is in flight.
+  // The direct path, for use between polls.
 
   Outbox& outbox() { return outbox_; }
 
@@ -80,6 +83,7 @@ class Transport : Pinned {
 
   bool advance(Transfer& send);
   bool must_queue(Transfer& send) const;
+  bool is_worth_offering(const Transfer& send) const;
   bool post_question(Transfer& send, Signal signal, ConstBytes payload);
   void take_answer(int peer, Tag tag, Signal signal);
 

@@ -157,6 +157,9 @@ class WireUp {
   }
 
   void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {
+    const shm::SlotRange slots = regions().long_slots();
+    single_copy.longest_left_in_slots =
+        std::max(slots.capacity * slots.count, settings_.single_copy_threshold.value_or(0));
     if (settings_.single_copy_threshold) {
       single_copy.threshold = *settings_.single_copy_threshold;
       return;

@@ -58,7 +58,7 @@ TEST(SlotWriter, WritesThePayloadAndNoMoreInEveryWay) {
       std::vector<std::byte> slot(payload.size() + cache_line);
       std::vector<std::byte> expected = slot;
       std::copy_n(payload.begin(), bytes, expected.begin());
-      writer.write(slot.data(), {payload.data(), bytes});
+      writer.write(slot.data(), 0, {payload.data(), bytes});
       ASSERT_TRUE(slot == expected) << bytes << " bytes, way " << way;
     }
   }

@@ -76,8 +76,9 @@ class Node {
     return message;
   }
 
-  Message& push(int from, int to, std::uint64_t tag, Buffer data) {
+  Message& push(int from, int to, std::uint64_t tag, Buffer data, bool leaves = false) {
     Message& message = messages_.emplace_back(ports_[from], tag, std::move(data));
+    message.operation.may_be_left_alone = leaves;
     Channel(message.operation, everyone, from).push(message.pending, to, message.data);
     return message;
   }
@@ -245,6 +246,20 @@ TEST(SharedMemory, APushedMessageIsNotOffered) {
   Message& sent = node.push(0, 1, 1, noise(10'000, 1));
   EXPECT_TRUE(sent.done());
   EXPECT_TRUE(node.receive(1, 0, 1, 10'000).data == sent.data);
+}
+
+TEST(SharedMemory, AReceiverNeedsNoHelpFromASenderThatHasGoneOn) {
+  const std::uint64_t secret = 42;
+  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
+  SingleCopy single_copy = single_copies_from(getpid());
+  single_copy.longest_left_in_slots = 12 * kib;
+  for (const std::size_t bytes : {12 * kib, 100 * kib}) {
+    Node node(single_copy);
+    const Message& sent = node.push(0, 1, 1, noise(bytes, 1), true);
+    Message& received = node.receive(1, 0, 1, bytes);
+    EXPECT_TRUE(received.done() && received.data == sent.data);
+    EXPECT_TRUE(node.all_done());
+  }
 }
 
 TEST(SharedMemory, ALongExchangeComesInPieces) {
