@@ -55,6 +55,7 @@ Kind simulated_kind(const std::string& name) {
   const Kind kind = parse_kind(name);
   if (std::ranges::count(simulated_kinds, kind) != 0) return kind;
   std::vector<std::string> names;
+  names.reserve(simulated_kinds.size());
   for (const Kind known : simulated_kinds) names.emplace_back(name_of(known));
   throw Mistake(in_quotes(name) + " is not simulated: expected " + alternatives(names));
 }
