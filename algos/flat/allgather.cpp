@@ -43,20 +43,21 @@ Task along(Channel channel, Call call, Parameters /*unused*/) {
   }
 }
 
-/// One round of `knomial_bruck`, in which every rank holds `held` blocks from its own on. Posts the
-/// transfers with the ranks `distance` away and further, then waits for them.
-Task fetch_runs(Channel channel, const Call& call, int held, int distance, int end) {
+/// One round of `knomial_bruck`, in which every rank holds `held` blocks from its own on, and sends
+/// from `packed`. Posts the transfers with the ranks `distance` away and further, then waits.
+Task fetch_runs(Channel channel, const Call& call, ConstBytes packed, int held, int distance,
+                int end) {
   const int size = channel.size();
   const int count = std::min(held, end - distance);
   const int from = ahead(size, channel.rank(), distance);
-  const Parcel outgoing(call.receive_blocks, {channel.rank(), count}, size);
+  const ConstBytes outgoing =
+      packed.first(bytes_of(call.receive_blocks, {channel.rank(), count}, size));
   const Parcel incoming(call.receive_blocks, {from, count}, size);
   Pending transfers = channel.batch();
-  if (!outgoing.empty()) {
-    channel.send(transfers, ahead(size, channel.rank(), -distance), outgoing.pack(call.receive));
-  }
+  if (!outgoing.empty()) channel.send(transfers, ahead(size, channel.rank(), -distance), outgoing);
   if (!incoming.empty()) channel.receive(transfers, from, incoming.room(call.receive));
-  if (distance + count < end) co_await fetch_runs(channel, call, held, distance + count, end);
+  if (distance + count < end)
+    co_await fetch_runs(channel, call, packed, held, distance + count, end);
   co_await transfers;
   incoming.unpack(call.receive);
 }
@@ -67,7 +68,9 @@ Task knomial_bruck(Channel channel, Call call, Parameters parameters) {
   for (int held = 1; held < channel.size();) {
     const int end =
         held <= channel.size() / parameters.radix ? held * parameters.radix : channel.size();
-    co_await fetch_runs(channel, call, held, held, end);
+    const Parcel outgoing(call.receive_blocks, {channel.rank(), std::min(held, end - held)},
+                          channel.size());
+    co_await fetch_runs(channel, call, outgoing.pack(call.receive), held, held, end);
     held = end;
   }
 }

@@ -47,6 +47,20 @@ Traffic run_on_two_nodes(const Scenario& scenario, const Choice& choice) {
   return run_and_check(scenario, node_of_rank, choice);
 }
 
+TEST(KnomialBruck, PacksOnceForAllPeersOfARound) {
+  constexpr int ranks = 64;
+  const Scenario scenario{
+      .kind = OPENHCOLL_ALLGATHERV, .sizes = BlockSizes::known, .ranks = ranks, .count = 512};
+  const auto peak_with = [&](int radix) {
+    const auto all = algorithms_of(Family::allgather);
+    const Choice choice{&*std::ranges::find(all, "knomial_bruck", &Algorithm::name),
+                        {.radix = radix}};
+    return peak_pool_bytes([&] { EXPECT_EQ(run_on_two_nodes(scenario, choice).failure, ""); });
+  };
+  // The last round stages half of the blocks each way with radix 2, and all of them once with 8.
+  EXPECT_LT(peak_with(8), peak_with(2) * 3 / 2);
+}
+
 class EveryAlgorithm : public ::testing::TestWithParam<Subject> {};
 
 TEST_P(EveryAlgorithm, MatchesTheSerialReference) {
