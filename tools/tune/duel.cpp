@@ -29,8 +29,8 @@ class Duels {
     proposed_ = rules_with_proposals();
     std::vector<Standing*> unproved;
     for (Standing& standing : standings_.bands) {
-      if (standing.proof &&
-          standing.proof->on_direct_path != takes_direct_path(standing.band, proposed_)) {
+      if (standing.proof && standing.proof->on_direct_path !=
+                                takes_direct_path(standing.band.bytes.least, proposed_)) {
         standing.proof.reset();
       }
       if (!standing.contenders.empty() && !standing.proof) unproved.push_back(&standing);
@@ -62,21 +62,28 @@ class Duels {
   }
 
   /// The direct path ends where the first plan does, so a band's speed depends on those below it.
-  bool takes_direct_path(const Band& band, const Rules& rules) const {
+  bool takes_direct_path(std::size_t bytes, const Rules& rules) const {
     const PlanRange first = quest_.site.plans(rules, quest_.kind).front();
     if (quest_.site.shape.nodes != 1 || !first.plan.flat.algorithm->has_direct_form) return false;
     const std::size_t segment = first.plan.flat.parameters.segment;
-    return band.bytes.least <= std::min(first.most_bytes, quest_.site.slot_bytes) &&
-           (segment == 0 || band.bytes.least <= segment);
+    return bytes <= std::min(first.most_bytes, quest_.site.slot_bytes) &&
+           (segment == 0 || bytes <= segment);
   }
 
-  /// Withdraws the proposals that would take the direct path from a band that keeps its plan.
+  /// Withdraws the proposals that would take the direct path from sizes that keep their plan,
+  /// such as those above the last band.
   void spare_direct_path() {
     const Rules proposed = rules_with_proposals();
-    for (auto kept = standings_.bands.begin(); kept != standings_.bands.end(); ++kept) {
-      if (kept->contenders.empty() && takes_direct_path(kept->band, quest_.rules) &&
-          !takes_direct_path(kept->band, proposed)) {
-        std::for_each(standings_.bands.begin(), kept, std::mem_fn(&Standing::withdraw_all));
+    const auto loses_it = [&](std::size_t bytes) {
+      return takes_direct_path(bytes, quest_.rules) && !takes_direct_path(bytes, proposed);
+    };
+    auto& bands = standings_.bands;
+    for (auto band = bands.begin(); band != bands.end(); ++band) {
+      const auto above = std::next(band);
+      const std::size_t last = band->band.bytes.most;
+      const bool above_keeps_plan = above == bands.end() || above->contenders.empty();
+      if (above_keeps_plan && last < quest_.site.slot_bytes && loses_it(last + 1)) {
+        std::for_each(bands.begin(), above, std::mem_fn(&Standing::withdraw_all));
       }
     }
   }
@@ -112,7 +119,7 @@ class Duels {
         standing.withdraw_all();
       } else if (verdict_of(duels[i]) == Verdict::gain) {
         standing.proof = {geometric_mean(duels[i].challengers.front().medians()),
-                          takes_direct_path(standing.band, proposed_)};
+                          takes_direct_path(standing.band.bytes.least, proposed_)};
       } else {
         standing.withdraw_first();
       }

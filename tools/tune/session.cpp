@@ -90,16 +90,25 @@ class Session {
       rules_ = TuningFile::parse(text, file_).rules_for(site_.machine_type);
       return text;
     });
-    std::error_code unknown;
-    if (!loaded_file_.empty() && !is_copy_ &&
-        !std::filesystem::equivalent(file_, loaded_file_, unknown)) {
+    if (!loaded_file_.empty() && !is_copy_ && !is_loaded_file()) {
       say("HCOLL_TUNING_FILE is ignored: the rules to beat are those of " + file_);
     }
   }
 
+  /// However the two are spelt, and whether or not the file exists yet.
+  bool is_loaded_file() const {
+    const auto place_of = [](const std::string& path) {
+      std::error_code unknown;
+      const auto place =
+          std::filesystem::weakly_canonical(std::filesystem::absolute(path), unknown);
+      return unknown ? std::filesystem::path(path) : place;
+    };
+    return place_of(file_) == place_of(loaded_file_);
+  }
+
   /// A new file begins as a copy of the one that jobs load so far.
   std::string first_text() {
-    if (loaded_file_.empty() || loaded_file_ == file_) return "";
+    if (loaded_file_.empty() || is_loaded_file()) return "";
     is_copy_ = true;
     return merged(read_tuning_text(loaded_file_), loaded_file_, site_, {});
   }

@@ -181,6 +181,14 @@ TEST(Search, LeavesTheDirectPathToTheSizesAboveAGain) {
   }
 }
 
+TEST(Search, LeavesTheDirectPathToTheSizesThatAreNotTuned) {
+  Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(1, 4),
+                          "{ collective = 'allreduce', alg = 'exchange' }");
+  quest.sizes = {0, 256};
+  ModelLab lab(quest.site, all_alike_but("ring", [](auto /*bytes*/) { return 5; }));
+  EXPECT_EQ(changes_in(search(quest, lab)), Strings());
+}
+
 TEST(Search, NoiseDoesNotSplitARuleOverAParameterWithoutEffect) {
   Quest quest =
       quest_for(OPENHCOLL_REDUCE, site_of(1, 2), "{ collective = 'reduce', alg = 'pipeline' }");

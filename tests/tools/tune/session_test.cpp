@@ -119,6 +119,12 @@ TEST_F(TuneSession, ANewFileBeginsAsACopyOfTheLoadedOne) {
   EXPECT_TRUE(mentions(errors.str(), "HCOLL_TUNING_FILE is ignored"));
 }
 
+TEST_F(TuneSession, MakesTheLoadedFileUnderAnotherSpelling) {
+  EXPECT_EQ(tune(folder.path / "." / std::filesystem::path(file).filename()), 0);
+  EXPECT_EQ(errors.str(), "");
+  EXPECT_EQ(files(), 1);
+}
+
 TEST_F(TuneSession, RefusesBeforeItMeasures) {
   model = [](auto&, auto) -> double { throw std::logic_error("measured"); };
   for (const auto& [text, why] : std::map<std::string, std::string>{
