@@ -13,7 +13,8 @@ run 0 "$sim" --nodes 3 --ranks-per-node 4 --ranks 10 -s 8,40K --json out.json \
 says "Simulation of 10 ranks on 3 nodes"
 says "[76/76] reduce_scatter_block of 40K, mvapich2: "
 says "in each of 19 cells"
-holds 'length == 19 and all(.us | keys == ["mpich", "mvapich2", "ompi", "ours"] and .ours > 0)'
+says "Every result was right"
+holds 'length == 19 and all(.us | keys == ["mpich", "mvapich2", "ompi", "ours"] and all(. > 0))'
 holds '.[1] | .kind == "bcast" and .bytes == 8'
 holds '.[1] | .messages_between_nodes == 2 and .bytes_between_nodes == 16'
 
@@ -26,6 +27,20 @@ holds '.[0].us | .ours > 10.99 and .ours < 11.1 and .ours == .mpich'
 
 run 0 env HCOLL_BCAST_INTER='pipeline(segment=1K)' "$sim" "${pair[@]}" -s 4K --contenders ours
 holds '.[0] | .plan == "flat pipeline(segment=1K)" and .messages_between_nodes == 4'
+
+cat > site.toml << 'END'
+version = 1
+[machine.elm]
+rules = [{ collective = "bcast", alg = "binary" }]
+END
+run 0 env HCOLL_TUNING_FILE=site.toml "$sim" "${pair[@]}" -s 8 --contenders ours --machine-type elm
+holds '.[0].plan | startswith("flat binary")'
+
+# A simulation that is given up has no time, and fails the run if it is ours.
+run 1 env HCOLL_ALLTOALL_ALG=linear "$sim" -c alltoall -s 8 --contenders ours --time-limit 1 \
+  --json out.json
+omits "Every result was right"
+holds '.[0] | .us.ours == null and (.failures | has("ours"))'
 
 cat > pair.xml << 'END'
 <?xml version='1.0'?>

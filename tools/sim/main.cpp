@@ -7,6 +7,7 @@
 #include <iostream>
 
 #include "base/text.hpp"
+#include "hierarchy/machine.hpp"
 #include "runtime/selection/mistake.hpp"
 #include "runtime/settings/settings.hpp"
 #include "tools/common/launch.hpp"
@@ -19,11 +20,13 @@ namespace {
 constexpr std::string_view command = "hcoll-sim";
 constexpr int exit_failed_trial = 1;
 
-Rules rules_from_environment() {
+Rules rules_from_environment(std::string type) {
   SettingsSource source = SettingsSource::from_environment();
   source.read_tuning_file();
   std::vector<std::string> warnings;
-  const Settings settings = parse_settings(source, {.world_size = 0}, warnings);
+  if (type.empty() && !source.tuning_file_text.empty()) type = machine_type();
+  const Settings settings =
+      parse_settings(source, {.world_size = 0, .machine_type = type}, warnings);
   for (const std::string& warning : warnings) std::cerr << command << ": " << warning << '\n';
   return settings.rules;
 }
@@ -48,7 +51,8 @@ Outcome run_with_progress(const Options& options, const Platform& platform, Cell
   };
   Outcome outcome =
       run_trial(platform, options.job, cell, contender, {options.time_limit, show_wait});
-  show(outcome.failure.empty() ? format_decimal(outcome.microseconds, 1) + " us" : outcome.failure);
+  show(outcome.failure.empty() ? format_decimal(outcome.microseconds.value_or(0), 1) + " us"
+                               : outcome.failure);
   return outcome;
 }
 
@@ -60,7 +64,7 @@ bool is_failure(const Row& row) {
 }
 
 int run(Options options) {
-  options.job.rules = rules_from_environment();
+  options.job.rules = rules_from_environment(options.machine_type);
   const int nodes = options.job.nodes();
   const Platform platform = options.platform_file.empty() ? Platform(options.fat_tree, nodes)
                                                           : Platform(options.platform_file, nodes);

@@ -145,6 +145,9 @@ void declare(CLI::App& app, Typed& typed, Options& options) {
   app.add_option("--time-limit", options.time_limit, "Give a simulation up after this long")
       ->check(CLI::Range(1, 1000000).description(""))
       ->type_name("SECONDS");
+  app.add_option("--machine-type", options.machine_type,
+                 "The tuning file's section (this machine's)")
+      ->type_name("NAME");
   app.add_flag("-q,--quiet", options.quiet, "Show no progress");
   declare_platform(app, typed, options);
   app.footer("The HCOLL_* variables and the tuning file choose our algorithms, as in a real job.");

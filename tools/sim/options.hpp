@@ -14,6 +14,7 @@ struct Options {
   std::string platform_file;  // in place of the fat tree
   std::vector<Cell> cells;
   std::vector<std::string_view> contenders;
+  std::string machine_type;  // empty for that of this machine
   std::string json_file;
   int time_limit = 0;
   bool quiet = false;

@@ -15,11 +15,13 @@ using Json = nlohmann::ordered_json;
 /// The best selector's time over ours.
 std::optional<double> speedup_of(const Row& row) {
   const Outcome* own = row.of_ours();
-  if (own == nullptr || !own->failure.empty() || own->microseconds == 0) return std::nullopt;
+  const double own_time = own == nullptr ? 0 : own->microseconds.value_or(0);
+  if (own_time == 0) return std::nullopt;
   std::optional<double> least;
   for (const Outcome& rival : std::span(row.outcomes).subspan(1)) {
-    const double ratio = rival.microseconds / own->microseconds;
-    if (rival.failure.empty()) least = std::min(least.value_or(ratio), ratio);
+    if (!rival.microseconds) continue;
+    const double ratio = *rival.microseconds / own_time;
+    least = std::min(least.value_or(ratio), ratio);
   }
   return least;
 }
@@ -33,7 +35,7 @@ void print_line(std::ostream& out, std::string_view name, const std::vector<std:
 std::vector<std::string> columns_of(const Row& row) {
   std::vector<std::string> columns{format_size(row.cell.bytes)};
   for (const Outcome& outcome : row.outcomes) {
-    columns.push_back(outcome.failure.empty() ? format_decimal(outcome.microseconds, 1) : "failed");
+    columns.push_back(outcome.microseconds ? format_decimal(*outcome.microseconds, 1) : "failed");
   }
   const Outcome* own = row.of_ours();
   if (own == nullptr || !own->failure.empty()) return columns;
@@ -60,6 +62,12 @@ void print_summary(std::ostream& out, std::span<const Row> rows) {
       << format_decimal(std::exp(logarithms / count), 2) << "x, lowest "
       << format_decimal(speedup_of(*worst).value_or(0), 2) << "x (" << describe(worst->cell)
       << ")\n";
+  const auto lacks_one = [](const Row& row) {
+    return std::ranges::any_of(row.outcomes, [](const Outcome& one) { return !one.microseconds; });
+  };
+  if (const auto lacking = std::ranges::count_if(rows, lacks_one)) {
+    out << "A contender is missing from " << counted(lacking, "cell") << ".\n";
+  }
 }
 
 void print_failures(std::ostream& out, std::span<const Row> rows) {
@@ -117,7 +125,7 @@ std::string json_of(std::span<const Row> rows, const Job& job, bool times_only) 
     Json entry{{"kind", name_of(row.cell.kind)}, {"bytes", row.cell.bytes}};
     for (const Outcome& outcome : row.outcomes) {
       entry["us"][std::string(outcome.contender)] =
-          outcome.failure.empty() ? Json(std::round(1e3 * outcome.microseconds) / 1e3) : Json();
+          outcome.microseconds ? Json(std::round(1e3 * *outcome.microseconds) / 1e3) : Json();
     }
     if (!times_only) add_details(entry, row, job);
     list.push_back(entry);

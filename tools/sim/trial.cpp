@@ -1,5 +1,6 @@
 #include "tools/sim/trial.hpp"
 
+#include <simgrid/actor.h>
 #include <simgrid/engine.h>
 #include <sys/mman.h>
 
@@ -16,6 +17,8 @@
 
 namespace openhcoll::sim {
 namespace {
+
+constexpr double seconds_late = 1;
 
 /// What the ranks tell the parent process. They take turns on one thread, so it needs no lock.
 struct Tally {
@@ -54,7 +57,9 @@ class Trial {
   const Plan& plan_for(Kind kind, const Shape& shape);
 
   template <typename Collective, typename Barrier>
-  void measure(Workload& workload, Collective collective, Barrier barrier);
+  void measure(int rank, Workload& workload, Collective collective, Barrier barrier);
+  template <typename Barrier>
+  void check_barrier(int rank, Barrier barrier);
 
   const Job& job_;
   Cell cell_;
@@ -102,9 +107,21 @@ const Plan& Trial::plan_for(Kind kind, const Shape& shape) {
   return entry->second;
 }
 
+/// The last rank comes late, by far longer than a barrier takes.
+template <typename Barrier>
+void Trial::check_barrier(int rank, Barrier barrier) {
+  barrier();  // a model's set-up in its first call would hold the others back
+  if (rank == job_.ranks - 1) sg_actor_sleep_for(seconds_late);
+  tally_->last_entry = std::max(tally_->last_entry, simgrid_get_clock());
+  barrier();
+  tally_->first_exit = std::min(tally_->first_exit, simgrid_get_clock());
+}
+
 template <typename Collective, typename Barrier>
-void Trial::measure(Workload& workload, Collective collective, Barrier barrier) {
+void Trial::measure(int rank, Workload& workload, Collective collective, Barrier barrier) {
+  Tally& tally = *tally_;
   workload.reset();
+  if (cell_.kind == OPENHCOLL_BARRIER) check_barrier(rank, collective);
   collective();
   workload.reset();
   barrier();
@@ -112,10 +129,7 @@ void Trial::measure(Workload& workload, Collective collective, Barrier barrier) 
   const Traffic traffic = collective();
   const double exit = simgrid_get_clock();
 
-  Tally& tally = *tally_;
   tally.slowest = std::max(tally.slowest, exit - entry);
-  tally.last_entry = std::max(tally.last_entry, entry);
-  tally.first_exit = std::min(tally.first_exit, exit);
   tally.traffic += traffic;
   if (!workload.is_right()) ++tally.wrong;
   ++tally.finished;
@@ -128,7 +142,7 @@ void Trial::run_rank(int rank) {
       workload.run_in_simgrid();
       return Traffic{};
     };
-    measure(workload, theirs, [] { MPI_Barrier(MPI_COMM_WORLD); });
+    measure(rank, workload, theirs, [] { MPI_Barrier(MPI_COMM_WORLD); });
     return;
   }
 
@@ -142,22 +156,25 @@ void Trial::run_rank(int rank) {
     return fabric.finish(operation);
   };
   measure(
-      workload, [&] { return run(cell_.kind, workload.call()); },
+      rank, workload, [&] { return run(cell_.kind, workload.call()); },
       [&] { run(OPENHCOLL_BARRIER, {}); });
 }
 
 Outcome Trial::outcome(const std::string& failure) {
   const Tally& tally = *tally_;
-  Outcome outcome{contender_, failure, 1e6 * tally.slowest, tally.traffic};
+  Outcome outcome{contender_, failure, {}, tally.traffic};
   if (contender_ == ours) outcome.plan = describe(plan_for(cell_.kind, layout_of(0).shape()));
   if (!failure.empty()) return outcome;
   if (tally.finished != job_.ranks) {
     outcome.failure = "deadlock";
-  } else if (tally.wrong != 0) {
+    return outcome;
+  }
+  if (tally.wrong != 0) {
     outcome.failure = "wrong result on " + std::to_string(tally.wrong) + " of the ranks";
   } else if (cell_.kind == OPENHCOLL_BARRIER && tally.first_exit < tally.last_entry) {
     outcome.failure = "a rank left before all had arrived";
   }
+  if (outcome.failure.empty() || contender_ != ours) outcome.microseconds = 1e6 * tally.slowest;
   return outcome;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,10 +41,11 @@ struct Traffic {
 
 struct Outcome {
   std::string_view contender;
-  std::string failure;      // if not empty, the rest means nothing
-  double microseconds = 0;  // of the slowest rank
-  Traffic traffic;          // ours only
-  std::string plan;         // ours only
+  std::string failure;
+  /// Of the slowest rank. A model with a wrong result keeps its time, and still has to be beaten.
+  std::optional<double> microseconds;
+  Traffic traffic;   // ours only
+  std::string plan;  // ours only
 };
 
 Outcome run_trial(const Platform& platform, const Job& job, Cell cell, std::string_view contender,
