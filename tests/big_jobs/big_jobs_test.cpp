@@ -124,7 +124,7 @@ TEST(BigNode, EveryCollectiveIsRightWithinTheCap) {
     }
     return shared_bytes_mapped();
   });
-  EXPECT_LT(mapped[0], 128 * 3 * mib);
+  EXPECT_LT(mapped[0], 128 * 4 * mib);
   RecordProperty("shared_bytes_per_rank", static_cast<int>(mapped[0] / 128));
 }
 

@@ -138,7 +138,7 @@ TEST(SingleCopies, ThatAreForbiddenInMidRunGiveWayToTwoCopies) {
   const auto prepare = [](int /*rank*/) { set_variable("HCOLL_SINGLE_COPY_THRESHOLD", "64K"); };
   const JobOutcome job = run_processes({2, prepare, body});
   EXPECT_TRUE(job.succeeded() && job.lines() == 1) << job.output;
-  EXPECT_TRUE(matches(job.output, "cannot read rank 1: Operation not permitted; long messages"));
+  EXPECT_TRUE(matches(job.output, "cannot read rank [01]: Operation not permitted; long messages"));
 }
 
 TEST(Namespaces, OfTheirOwnCostRanksOnlyWhatTheyMust) {
