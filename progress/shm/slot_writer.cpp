@@ -16,8 +16,8 @@ namespace {
 /// shows less of its lead, being mostly the wait for the last line. It takes less to stay than to
 /// begin, because slots that have gone cold give a lead in between.
 std::uint64_t percent_needed(std::size_t bytes, bool streams_already) {
-  const std::uint64_t to_begin = 110 + 15 * bytes / kib;
-  return streams_already ? to_begin * 3 / 5 : to_begin;
+  const std::uint64_t to_begin = 110 + 5 * bytes / kib;
+  return streams_already ? to_begin * 3 / 4 : to_begin;
 }
 
 #ifdef __x86_64__

@@ -14,7 +14,8 @@ using shm::SlotWriter;
 
 constexpr SlotWriter::Trial between_neighbours{8 * kib, 1000, 1800};
 constexpr SlotWriter::Trial between_chiplets{8 * kib, 11'000, 1800};
-constexpr SlotWriter::Trial on_cold_slots{8 * kib, 3300, 1800};
+constexpr SlotWriter::Trial between_close_chiplets{8 * kib, 3700, 1860};
+constexpr SlotWriter::Trial on_cold_slots{8 * kib, 2400, 1800};
 
 TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
   SlotWriter writer;
@@ -26,6 +27,13 @@ TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
     EXPECT_EQ(writer.would_stream(32 * kib), streams);
   }
   EXPECT_FALSE(writer.would_stream(1 * kib));
+}
+
+TEST(SlotWriter, StreamsWhenThatTakesHalfTheTime) {
+  SlotWriter writer;
+  EXPECT_TRUE(writer.judge(between_close_chiplets));
+  EXPECT_FALSE(writer.judge(between_close_chiplets));
+  EXPECT_TRUE(writer.would_stream(32 * kib));
 }
 
 TEST(SlotWriter, IgnoresOddTrials) {
