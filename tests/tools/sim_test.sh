@@ -59,6 +59,19 @@ run 0 "$sim" --reference -c bcast -s 8 --contenders ours,mvapich2 --json out.jso
 holds '.[0].us | (.mvapich2 * 10 | round) == 78 and .ours < .mvapich2'
 holds '.[0] | keys == ["bytes", "kind", "us"]'
 
+# This model's allgather of short blocks returns without moving any.
+run 0 "$sim" --reference -c allgather -s 8 --contenders mvapich2,ours --json out.json
+says "allgather of 8, mvapich2: wrong result on 512 of the ranks"
+holds '.[0].us | .mvapich2 == null and .ours > 0'
+
+# Only a head start lets a scatter take less than its bytes need on the root's link: 27.7 us.
+scatter=(--nodes 27 --ranks-per-node 13 -c scatter -s 1K --contenders ompi --json out.json)
+run 0 "$sim" "${scatter[@]}"
+holds '.[0].us.ompi < 27.7'
+run 0 "$sim" "${scatter[@]}" --same-start
+says "from one start"
+holds '.[0].us.ompi > 27.7'
+
 refuses() {
   run 2 "$sim" "${@:2}"
   says "$1"

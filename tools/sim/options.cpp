@@ -141,6 +141,8 @@ void declare(CLI::App& app, Typed& typed, Options& options) {
   add_list(app, "-s,--sizes", typed.sizes, "Of the message, or of one block (three for each)");
   add_list(app, "--contenders", typed.contenders, "(" + joined(typed.contenders, ",") + ")")
       ->check(CLI::IsMember(typed.contenders).description(""));
+  app.add_flag("--same-start", options.job.same_start,
+               "All ranks start at one instant, not as they leave the barrier");
   app.add_option("--json", options.json_file, "Also write the results there")->type_name("FILE");
   app.add_option("--time-limit", options.time_limit, "Give a simulation up after this long")
       ->check(CLI::Range(1, 1000000).description(""))

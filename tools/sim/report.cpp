@@ -107,7 +107,8 @@ std::string table_of(std::span<const Row> rows, const Job& job, const Platform& 
   std::ostringstream out;
   out << "Simulation of " << counted(job.ranks, "rank") << " on " << counted(job.nodes(), "node")
       << " of " << platform.description() << ".\n"
-      << "Times are in us, of the slowest rank. Messages and bytes are ours, between nodes.\n\n";
+      << "Times are in us, of the slowest rank" << (job.same_start ? " from one start" : "")
+      << ". Messages and bytes are ours, between nodes.\n\n";
   std::vector<std::string> headings{"size"};
   for (const Outcome& outcome : rows[0].outcomes) headings.emplace_back(outcome.contender);
   if (rows[0].of_ours() != nullptr)

@@ -25,6 +25,7 @@ struct Tally {
   int finished = 0;
   int wrong = 0;
   double slowest = 0;
+  double common_start = 0;
   double last_entry = 0;
   double first_exit = std::numeric_limits<double>::max();
   Traffic traffic;
@@ -60,6 +61,7 @@ class Trial {
   void measure(int rank, Workload& workload, Collective collective, Barrier barrier);
   template <typename Barrier>
   void check_barrier(int rank, Barrier barrier);
+  void wait_for_common_start();
 
   const Job& job_;
   Cell cell_;
@@ -117,6 +119,12 @@ void Trial::check_barrier(int rank, Barrier barrier) {
   tally_->first_exit = std::min(tally_->first_exit, simgrid_get_clock());
 }
 
+/// The first rank out of the barrier sets a time by which all the others will be out too.
+void Trial::wait_for_common_start() {
+  if (tally_->common_start == 0) tally_->common_start = simgrid_get_clock() + seconds_late;
+  sg_actor_sleep_for(tally_->common_start - simgrid_get_clock());
+}
+
 template <typename Collective, typename Barrier>
 void Trial::measure(int rank, Workload& workload, Collective collective, Barrier barrier) {
   Tally& tally = *tally_;
@@ -125,6 +133,7 @@ void Trial::measure(int rank, Workload& workload, Collective collective, Barrier
   collective();
   workload.reset();
   barrier();
+  if (job_.same_start) wait_for_common_start();
   const double entry = simgrid_get_clock();
   const Traffic traffic = collective();
   const double exit = simgrid_get_clock();
@@ -167,14 +176,13 @@ Outcome Trial::outcome(const std::string& failure) {
   if (!failure.empty()) return outcome;
   if (tally.finished != job_.ranks) {
     outcome.failure = "deadlock";
-    return outcome;
-  }
-  if (tally.wrong != 0) {
+  } else if (tally.wrong != 0) {
     outcome.failure = "wrong result on " + std::to_string(tally.wrong) + " of the ranks";
   } else if (cell_.kind == OPENHCOLL_BARRIER && tally.first_exit < tally.last_entry) {
     outcome.failure = "a rank left before all had arrived";
+  } else {
+    outcome.microseconds = 1e6 * tally.slowest;
   }
-  if (outcome.failure.empty() || contender_ != ours) outcome.microseconds = 1e6 * tally.slowest;
   return outcome;
 }
 

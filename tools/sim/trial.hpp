@@ -24,6 +24,7 @@ struct Job {
   int ranks_per_node;
   Rules rules;
   std::vector<std::string> simgrid_settings;  // as NAME:VALUE
+  bool same_start = false;                    // or each rank starts as it leaves the barrier
 
   int nodes() const { return (ranks - 1) / ranks_per_node + 1; }
 };
@@ -42,7 +43,7 @@ struct Traffic {
 struct Outcome {
   std::string_view contender;
   std::string failure;
-  /// Of the slowest rank. A model with a wrong result keeps its time, and still has to be beaten.
+  /// Of the slowest rank. A wrong result has none: some of SimGrid's models return at once.
   std::optional<double> microseconds;
   Traffic traffic;   // ours only
   std::string plan;  // ours only
