@@ -72,6 +72,11 @@ run 0 "$sim" "${scatter[@]}" --same-start
 says "from one start"
 holds '.[0].us.ompi > 27.7'
 
+# Messages on both sides of SimGrid's eager limit, between the same two ranks.
+run 0 "$sim" --nodes 1 --ranks-per-node 17 -c reduce -s 1M --contenders ours \
+  --cfg smpi/async-small-thresh:8192
+says "Every result was right"
+
 refuses() {
   run 2 "$sim" "${@:2}"
   says "$1"

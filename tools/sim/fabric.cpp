@@ -1,27 +1,28 @@
 #include "tools/sim/fabric.hpp"
 
+#include <climits>
 #include <utility>
 
 namespace openhcoll::sim {
-namespace {
 
-/// A rank runs one operation at a time, so the stream is all that a tag has to tell.
-int mpi_tag_of(const Transfer& transfer) { return static_cast<int>(transfer.tag.low); }
-
-}  // namespace
+int SimulatedFabric::Numbering::next_tag(const Transfer& transfer) {
+  const auto stream = static_cast<unsigned>(transfer.tag.low);
+  const unsigned number = messages_[{transfer.peer, stream}]++;
+  return static_cast<int>(((number << Tag::stream_bits) | stream) & INT_MAX);
+}
 
 void SimulatedFabric::send(Transfer& transfer) {
   if (layout_.node_of(transfer.peer) != layout_.my_node()) traffic_ += {1, transfer.data.size()};
   posted_.push_back({&transfer, false});
   MPI_Isend(transfer.data.data(), static_cast<int>(transfer.data.size()), MPI_BYTE, transfer.peer,
-            mpi_tag_of(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
+            sent_.next_tag(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
 }
 
 void SimulatedFabric::receive(Transfer& transfer) {
   const Bytes room = transfer.make_room(transfer.data.size());
   posted_.push_back({&transfer, true});
   MPI_Irecv(room.data(), static_cast<int>(room.size()), MPI_BYTE, transfer.peer,
-            mpi_tag_of(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
+            received_.next_tag(transfer), MPI_COMM_WORLD, &requests_.emplace_back());
 }
 
 Traffic SimulatedFabric::finish(Operation& operation) {

@@ -2,6 +2,7 @@
 
 #include <smpi/smpi.h>
 
+#include <map>
 #include <vector>
 
 #include "hierarchy/layout.hpp"
@@ -29,7 +30,19 @@ class SimulatedFabric final : public Fabric {
     bool receives;
   };
 
+  /// Gives each message of a stream a tag of its own. With `smpi/async-small-thresh`, SimGrid 3.32
+  /// deadlocks on a short and a long message of one tag.
+  class Numbering {
+   public:
+    int next_tag(const Transfer& transfer);
+
+   private:
+    std::map<std::pair<int, unsigned>, unsigned> messages_;  // by peer and stream
+  };
+
   const Layout& layout_;
+  Numbering sent_;
+  Numbering received_;
   std::vector<MPI_Request> requests_;
   std::vector<Posted> posted_;  // one for each request
   Traffic traffic_;
