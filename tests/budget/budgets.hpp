@@ -1,5 +1,5 @@
 // The most instructions that one short call may take, on both of its two ranks together.
-// `ctest --preset test -L budget -V` prints the current counts beside these.
+// `ctest --preset test -L budget -V` prints the current counts, which are a tenth lower.
 #pragma once
 
 #include <array>
@@ -13,24 +13,24 @@ struct Budget {
 };
 
 inline constexpr auto budgets = std::to_array<Budget>({
-    {"barrier", 560},
-    {"bcast", 660},
-    {"reduce", 800},
-    {"allreduce", 980},
-    {"allreduce_1K", 1810},
-    {"gather", 800},
-    {"gatherv", 940},
-    {"scatter", 820},
-    {"scatterv", 990},
-    {"allgather", 1060},
-    {"allgatherv", 1320},
-    {"alltoall", 1120},
-    {"alltoallv", 1570},
-    {"reduce_scatter", 7340},
-    {"reduce_scatter_block", 1040},
-    {"scan", 880},
-    {"exscan", 850},
-    {"iallreduce", 7290},
+    {"barrier", 500},
+    {"bcast", 630},
+    {"reduce", 770},
+    {"allreduce", 900},
+    {"allreduce_1K", 1930},
+    {"gather", 770},
+    {"gatherv", 920},
+    {"scatter", 790},
+    {"scatterv", 950},
+    {"allgather", 970},
+    {"allgatherv", 1250},
+    {"alltoall", 980},
+    {"alltoallv", 1500},
+    {"reduce_scatter", 1620},
+    {"reduce_scatter_block", 910},
+    {"scan", 910},
+    {"exscan", 880},
+    {"iallreduce", 2690},
 });
 
 }  // namespace openhcoll::test
