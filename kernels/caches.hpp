@@ -14,7 +14,10 @@ extern const std::size_t core_cache_bytes;
 /// Intel's, it is the other way round.
 extern const bool has_near_shared_cache;
 
-/// Whether a buffer will have left the caches before anyone gets to read it.
-inline bool outgrows_caches(std::size_t bytes) { return bytes >= 4 * core_cache_bytes; }
+/// Whether to write a result past the caches, which it will have left before anyone reads it. On a
+/// mesh, one core streams more slowly than it copies with prefetches.
+inline bool is_worth_streaming(std::size_t bytes) {
+  return bytes >= 4 * core_cache_bytes && has_near_shared_cache;
+}
 
 }  // namespace openhcoll

@@ -26,7 +26,7 @@ void Transfer::deliver(ConstBytes piece) {
     moved += bytes;
   } else {
     const Bytes room = make_room(piece.size());
-    if (outgrows_caches(data.size())) {
+    if (is_worth_streaming(data.size())) {
       stream_bytes(room.data(), piece.first(room.size()));
     } else {
       copy_bytes(room.data(), piece.first(room.size()));

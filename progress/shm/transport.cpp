@@ -218,12 +218,6 @@ bool Transport::read_offered(Transfer& receive, ConstBytes payload) {
   if (receive.combine.reduction != nullptr) return false;
   Offer offer{};
   std::memcpy(&offer, payload.data(), sizeof offer);
-  const auto goes_back = [&](const Transfer& send) { return send.peer == receive.peer; };
-  const bool both_stay = !receive.pending->operation().may_be_left_alone;
-  if (offer.bytes > single_copy_.longest_exchange && both_stay &&
-      sends_.find(goes_back) != nullptr) {
-    return false;
-  }
   const int error = read_remote(single_copy_.processes[receive.peer], offer.address,
                                 receive.make_room(offer.bytes));
   const bool forbidden = error == EPERM || error == EACCES || error == ENOSYS;

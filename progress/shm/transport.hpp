@@ -27,9 +27,6 @@ class Transport : Pinned {
     std::vector<pid_t> processes;  // by peer
     /// Told the error, the first time that the kernel forbids a read.
     std::function<void(int peer, int error)> on_refusal;
-    /// Past the cache, the kernel's copy is slower than two of ours through warm slots. So two
-    /// ranks that send each other more than this use the slots.
-    std::size_t longest_exchange = std::numeric_limits<std::size_t>::max();
     /// A sender that may be left alone offers whatever is longer, pushed or not. Otherwise its
     /// receiver would wait for it to come back and write the rest.
     std::size_t longest_left_in_slots = std::numeric_limits<std::size_t>::max();

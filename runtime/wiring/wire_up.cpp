@@ -169,7 +169,6 @@ class WireUp {
     const bool has_bandwidth_to_spare =
         world_.shape().on_my_node <= few_ranks && !cores_are_shared(agreement_.places);
     if (has_bandwidth_to_spare && has_near_shared_cache) return;
-    if (has_bandwidth_to_spare) single_copy.longest_exchange = core_cache_bytes;
     // Below this, pinning the pages costs more than a second copy within the cache.
     single_copy.threshold = core_cache_bytes / 4;
   }

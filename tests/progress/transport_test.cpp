@@ -262,18 +262,6 @@ TEST(SharedMemory, AReceiverNeedsNoHelpFromASenderThatHasGoneOn) {
   }
 }
 
-TEST(SharedMemory, ALongExchangeComesInPieces) {
-  SingleCopy single_copy = single_copies_from(getpid());
-  single_copy.longest_exchange = 50'000;
-  Node node(single_copy);
-  const Message& there = node.send(0, {1}, 1, noise(100'000, 1));
-  const Message& back = node.send(1, {0}, 1, noise(100'000, 2));
-  Message& at_one = node.receive(1, 0, 1, 100'000);
-  Message& at_zero = node.receive(0, 1, 1, 100'000);
-  EXPECT_FALSE(at_one.done() || at_zero.done());
-  EXPECT_TRUE(node.all_done() && at_one.data == there.data && at_zero.data == back.data);
-}
-
 TEST(SharedMemory, ALongMessageIsTruncatedAndTheNextIsWhole) {
   for (const SingleCopy& single_copy : {SingleCopy{}, single_copies_from(getpid())}) {
     for (const std::size_t bytes : {8, 1000, 50'000}) {
