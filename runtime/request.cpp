@@ -65,12 +65,12 @@ Task Request::planned_task() {
   const Team team(operation_, group_->layout);
   if (streaming_) return streaming_->run(choice_->plan, team);
   if (moves_nothing_) return {};
-  if (runs_in_windows_) return run_bytes_in_windows(choice_->plan, team, staging_->call());
-  return choice_->plan.run(team, staging_->call());
+  if (runs_in_windows_) return run_bytes_in_windows(choice_->plan, team, staging().call());
+  return choice_->plan.run(team, staging().call());
 }
 
 openhcoll_status Request::run() {
-  staging_->pack();
+  staging().pack();
   Engine::Lock held = runtime_.engine().lock();
   runtime_.engine().run(operation_, task(), held);
   held.unlock();
@@ -81,12 +81,12 @@ openhcoll_status Request::run() {
 // thread. Whatever a peer waits for in between can run on any thread.
 void Request::start() {
   if (witness_) witness_->begin();
-  staging_->pack();
+  staging().pack();
   const Engine::Lock held = runtime_.engine().lock();
   ++choice_->counter->calls[form_];
   activate();
   runtime_.engine().start(operation_, task(),
-                          streaming_ ? Engine::Demands{.calls_host = true} : staging_->demands());
+                          streaming_ ? Engine::Demands{.calls_host = true} : staging().demands());
 }
 
 openhcoll_status Request::peek() {
@@ -120,6 +120,7 @@ openhcoll_status Request::wait() {
 }
 
 void Request::run_errands(Engine::Lock& held) {
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the direct path leaves errands
   node::Direct& direct = *group_->direct;
   direct.run_under(&held);
   direct.finish(operation_.tag(), errands_);

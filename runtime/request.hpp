@@ -39,6 +39,8 @@ class Request : public Pooled, Pinned {
   openhcoll_status wait();
 
  private:
+  // NOLINTNEXTLINE(bugprone-unchecked-optional-access): a request with a plan has one
+  Staging& staging() { return *staging_; }
   Task task();
   Task planned_task();
   void activate();
@@ -48,10 +50,10 @@ class Request : public Pooled, Pinned {
 
   Runtime& runtime_;
   std::shared_ptr<Group> group_;
-  const PlanBook::Entry* choice_ = nullptr;  // unless it has begun on the direct path
+  const PlanBook::Entry* choice_ = nullptr;  // null if it has begun on the direct path
   std::shared_ptr<Witness> witness_;         // null unless there is a Diagnosis
   std::unique_ptr<Streaming> streaming_;     // in place of the staging, for some long calls
-  std::optional<Staging> staging_;           // likewise
+  std::optional<Staging> staging_;           // empty if it has begun on the direct path
   node::Errands errands_;
   Operation operation_;
   Form form_;
