@@ -50,8 +50,8 @@ bool reduction(Direct& direct, Tag tag, const openhcoll_collective& call, std::s
   } else if constexpr (family_of(kind) == Family::scan) {
     return direct.scan(tag, input, result.data(), *op, kind == OPENHCOLL_EXSCAN);
   } else {
-    return call.in_place == 0 &&
-           direct.reduce_scatter(tag, Direct::equal_blocks(input.data(), result.size()),
+    // In place, the first block has been sent by the time that the result replaces it.
+    return direct.reduce_scatter(tag, Direct::equal_blocks(input.data(), result.size()),
                                  result.size(), result, *op);
   }
 }
@@ -183,13 +183,14 @@ bool listed_alltoall(Direct& direct, Tag tag, const openhcoll_collective& call, 
 
 bool reduce_scatter(Direct& direct, Tag tag, const openhcoll_collective& call, std::size_t limit) {
   const std::int64_t* counts = call.receive.counts;
-  if (call.in_place != 0 || counts == nullptr) return false;
+  if (counts == nullptr) return false;
   const Bytes result = short_run(call.receive, counts[direct.rank()], limit);
   const Reduction* op = result.empty() ? nullptr : builtin_reduction(call.op, *call.receive.type);
   if (op == nullptr) return false;
 
   const ScratchArray<ConstBytes> blocks(direct.size());
-  const std::byte* next = displaced(call.send.address, call.receive.type->data_offset);
+  const openhcoll_buffer& input = call.in_place != 0 ? call.receive : call.send;
+  const std::byte* next = displaced(input.address, call.receive.type->data_offset);
   std::size_t longest = 0;
   for (int rank = 0; rank < direct.size(); ++rank) {
     const std::size_t bytes = short_run(call.receive, counts[rank], limit).size();
@@ -197,7 +198,11 @@ bool reduce_scatter(Direct& direct, Tag tag, const openhcoll_collective& call, s
     blocks[rank] = {std::exchange(next, next + bytes), bytes};
     longest = std::max(longest, bytes);
   }
-  return direct.reduce_scatter(tag, [&](int rank) { return blocks[rank]; }, longest, result, *op);
+  const std::byte* own = blocks[direct.rank()].data();
+  const bool overlaps_in_part =
+      call.in_place != 0 && own != result.data() && own < result.data() + result.size();
+  return !overlaps_in_part &&
+         direct.reduce_scatter(tag, [&](int rank) { return blocks[rank]; }, longest, result, *op);
 }
 
 /// Gatherv, scatterv and allgatherv. Where the rank's own block is empty, they go the long way.

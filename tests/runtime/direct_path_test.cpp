@@ -41,7 +41,8 @@ struct Case {
     Doubles result = awkward_numbers(ranks + me.rank, ranks * count);
     openhcoll_collective call = on_doubles(kind, input.data(), result.data(), count, usual_root);
     call.in_place = in_place ? 1 : 0;
-    const std::array<std::int64_t, ranks> uneven{count, 0, count / 2, count};
+    // In place, rank 2's result covers a part of its own block.
+    const std::array<std::int64_t, ranks> uneven{count / 2, 0, count, count};
     call.receive.counts = kind == OPENHCOLL_REDUCE_SCATTER ? uneven.data() : nullptr;
     perform(call);
     return result;
@@ -56,12 +57,12 @@ struct Case {
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   for (const int count : {1, 25, 1500}) {
-    for (const auto kind :
-         {OPENHCOLL_BCAST, OPENHCOLL_REDUCE, OPENHCOLL_GATHER, OPENHCOLL_SCATTER,
-          OPENHCOLL_ALLTOALL, OPENHCOLL_REDUCE_SCATTER, OPENHCOLL_REDUCE_SCATTER_BLOCK}) {
+    for (const auto kind : {OPENHCOLL_BCAST, OPENHCOLL_REDUCE, OPENHCOLL_GATHER, OPENHCOLL_SCATTER,
+                            OPENHCOLL_ALLTOALL}) {
       cases.push_back({kind, count});
     }
-    for (const auto kind : {OPENHCOLL_ALLREDUCE, OPENHCOLL_SCAN, OPENHCOLL_ALLGATHER}) {
+    for (const auto kind : {OPENHCOLL_ALLREDUCE, OPENHCOLL_SCAN, OPENHCOLL_ALLGATHER,
+                            OPENHCOLL_REDUCE_SCATTER, OPENHCOLL_REDUCE_SCATTER_BLOCK}) {
       cases.insert(cases.end(), {{kind, count}, {kind, count, true}});
     }
   }
