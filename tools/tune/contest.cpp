@@ -9,6 +9,8 @@
 namespace openhcoll::tune {
 namespace {
 
+constexpr int most_lone_calls = 16;
+
 /// Plays one contest's rounds, and knows what they cost.
 class Court {
  public:
@@ -27,9 +29,10 @@ class Court {
     for (std::size_t cell = 0; cell < contest_->cells.size(); ++cell) {
       if (lab_->now() >= deadline) return false;
       if (contest_->rounds == 0) calls_.push_back(first_batch_length(contest_->cells[cell]));
-      times_by_cell.push_back(time_everyone(cell, deadline, random));
+      times_by_cell.push_back(time_everyone(batch_of(cell), deadline, random));
       if (times_by_cell.back().empty()) return false;
     }
+    if (contest_->has_lone_calls && !play_lone_calls(deadline, random)) return false;
     for (std::size_t cell = 0; cell < times_by_cell.size(); ++cell) {
       record(cell, times_by_cell[cell]);
     }
@@ -48,14 +51,28 @@ class Court {
     return batch_length(cell, lab_->time(contest_->incumbent, {cell}));
   }
 
+  Turn batch_of(std::size_t cell) const {
+    return {contest_->cells[cell], calls_[cell], contest_->rounds % ranks_};
+  }
+
+  bool play_lone_calls(double deadline, std::mt19937& random) {
+    Turn turn = batch_of(contest_->cells.size() / 2);
+    turn.calls = std::min(turn.calls, most_lone_calls);
+    turn.lone_calls = true;
+    const std::vector<double> times = time_everyone(turn, deadline, random);
+    for (std::size_t i = 0; i + 1 < times.size(); ++i) {
+      contest_->challengers[i].in_lone_calls.push_back(times.back() / times[i]);
+    }
+    return !times.empty();
+  }
+
   /// The challengers' times and then the incumbent's; none after the deadline.
-  std::vector<double> time_everyone(std::size_t cell, double deadline, std::mt19937& random) {
+  std::vector<double> time_everyone(const Turn& turn, double deadline, std::mt19937& random) {
     const std::vector<Challenger>& challengers = contest_->challengers;
     std::vector<std::size_t> order(challengers.size() + 1);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::shuffle(order, random);
 
-    const Turn turn{contest_->cells[cell], calls_[cell], contest_->rounds % ranks_};
     std::vector<double> times(order.size());
     for (const std::size_t i : order) {
       if (lab_->now() >= deadline) return {};

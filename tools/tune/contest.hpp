@@ -14,6 +14,7 @@ namespace openhcoll::tune {
 struct Challenger {
   Setup setup;
   std::vector<Speedups> by_cell = {};
+  Speedups in_lone_calls = {};
 
   std::vector<double> medians() const;
 };
@@ -22,6 +23,7 @@ struct Contest {
   std::vector<bench::Cell> cells;
   Setup incumbent;
   std::vector<Challenger> challengers;
+  bool has_lone_calls = false;  // at the middle cell, besides the batches
   int rounds = 0;
   bool settled = false;
 };

@@ -97,12 +97,15 @@ class Duels {
                           {standing->incumbent, standings_.text_for(standing->band)},
                           {{{standing->contenders.front().plan,
                              standings_.text_for(standing->band, proposals)}}}});
+      contests.back().has_lone_calls = true;
     }
     return contests;
   }
 
   Verdict verdict_of(const Contest& contest) const {
-    return verdict_on(contest.challengers.front().by_cell, quest_.least_gain);
+    const Challenger& challenger = contest.challengers.front();
+    return verdict_after(verdict_on(challenger.by_cell, quest_.least_gain),
+                         challenger.in_lone_calls);
   }
 
   void duel(const std::vector<Standing*>& bands) {

@@ -64,4 +64,10 @@ Verdict verdict_on(std::span<const Speedups> by_size, double least_gain) {
   return slower_nowhere && geometric_mean(lows) >= least_gain ? Verdict::gain : Verdict::open;
 }
 
+Verdict verdict_after(Verdict in_batches, const Speedups& in_lone_calls) {
+  const auto [low, median, high] = estimate(in_lone_calls);
+  if (high < least_bound) return Verdict::no_gain;
+  return in_batches == Verdict::gain && median < least_bound ? Verdict::open : in_batches;
+}
+
 }  // namespace openhcoll::tune

@@ -29,4 +29,7 @@ enum class Verdict { open, gain, no_gain };
 /// slower at none of them, not even for a while.
 Verdict verdict_on(std::span<const Speedups> by_size, double least_gain);
 
+/// A gain in batches stands only if lone calls are not slower for it. They need not be faster.
+Verdict verdict_after(Verdict in_batches, const Speedups& in_lone_calls);
+
 }  // namespace openhcoll::tune

@@ -60,7 +60,8 @@ JobLab::Outcome JobLab::take(const Turn& turn, const std::string& rules, double&
     throw std::logic_error("the runtime refused the rules: " + rules);
   bench::Workload workload(turn.cell, rank, job_.facts().ranks, memory_,
                            {period_elements, ++turns_});
-  const std::span<const bench::CallArguments> calls = workload.arrange(turn.calls, turn.first_root);
+  const int calls_in_batch = turn.lone_calls ? 1 : turn.calls;
+  std::span<const bench::CallArguments> calls = workload.arrange(calls_in_batch, turn.first_root);
 
   // Not timed: the first call under new rules works out the plans, and may open connections. If it
   // has much to move, that does not show. Ranks that share cores need a batch to fall into step.
@@ -70,14 +71,21 @@ JobLab::Outcome JobLab::take(const Turn& turn, const std::string& rules, double&
   job_.run({});
 
   const std::uint64_t handled_before = job_.handled_calls();
-  job_.prepare(turn.cell, bench::Side::ours, calls);
-  workload.refill();
-  job_.synchronise();
-  const double start = now();
-  job_.run({});
-  seconds = job_.largest(now() - start);
+  double own_seconds = 0;
+  std::optional<std::string> mistake;
+  for (int made = 0; made < turn.calls; made += calls_in_batch) {
+    calls = workload.arrange(calls_in_batch, turn.first_root + made);
+    job_.prepare(turn.cell, bench::Side::ours, calls);
+    workload.refill();
+    job_.synchronise();
+    const double start = now();
+    job_.run({});
+    own_seconds += now() - start;
+    job_.synchronise();  // or a rank that checks could take the core of one that is being timed
+    if (!mistake) mistake = workload.find_mistake();
+  }
+  seconds = job_.largest(own_seconds);
 
-  const std::optional<std::string> mistake = workload.find_mistake();
   if (const std::optional<int> witness = job_.first_rank_with(mistake.has_value())) {
     if (mistake && *witness == rank) {
       errors_ << "hcoll-tune: wrong result from " + turn.cell.description() + " on rank " +

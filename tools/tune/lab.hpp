@@ -15,11 +15,13 @@ struct Setup {
   std::string rules;
 };
 
-/// One short batch of calls.
+/// A few calls.
 struct Turn {
   bench::Cell cell;
   int calls = 1;
   int first_root = 0;
+  /// Not back to back: the ranks meet before each call, and have only just written its input.
+  bool lone_calls = false;
 };
 
 /// The runtime does not take the collective, so no rule has a say in it.

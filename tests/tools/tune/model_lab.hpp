@@ -32,6 +32,7 @@ class ModelLab final : public Lab {
   double noise = 0.02;   // the deviation of a turn's logarithm
   double stalls = 0.02;  // the share of turns that take five times as long
   double longest_turn = 0;
+  Model model_of_lone_calls;  // if they differ
 
   /// It goes by the text of the rules, as the runtime does.
   double time(const Setup& setup, const Turn& turn) override {
@@ -45,7 +46,8 @@ class ModelLab final : public Lab {
 
     const double drift = 2 + std::sin(clock_);
     const double stall = std::bernoulli_distribution(stalls)(random_) ? 5 : 1;
-    const double seconds = 1e-6 * model_(plan, turn.cell.bytes) * drift * stall *
+    const Model& model = turn.lone_calls && model_of_lone_calls ? model_of_lone_calls : model_;
+    const double seconds = 1e-6 * model(plan, turn.cell.bytes) * drift * stall *
                            std::lognormal_distribution(0.0, noise)(random_);
     const double whole_turn = seconds * turn.calls + 1e-4;
     longest_turn = std::max(longest_turn, whole_turn);

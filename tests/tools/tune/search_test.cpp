@@ -97,6 +97,15 @@ TEST(Search, AGainMustReachTheThreshold) {
   }
 }
 
+TEST(Search, AGainInBatchesExcusesNoLossInLoneCalls) {
+  for (const double lone_us : {10, 12}) {
+    const Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(4, 1), linear_allreduce);
+    ModelLab lab(quest.site, all_alike_but("ring", [](auto) { return 5; }));
+    lab.model_of_lone_calls = all_alike_but("ring", [&](auto) { return lone_us; });
+    EXPECT_EQ(changes_in(search(quest, lab)), lone_us == 10 ? Strings{"ring:0-1M"} : Strings());
+  }
+}
+
 TEST(Search, AWinnerThatCannotRepeatItIsDropped) {
   Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(4, 1), linear_allreduce);
   bool is_confirming = false;
