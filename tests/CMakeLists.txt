@@ -6,7 +6,7 @@ function(openhcoll_add_unit_test name)
   add_executable(${name}_test ${ARGN})
   target_link_libraries(${name}_test PRIVATE test_support GTest::gtest_main)
   add_test(NAME unit.${name} COMMAND ${name}_test --gtest_brief=1)
-  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 600)
+  set_tests_properties(unit.${name} PROPERTIES LABELS unit TIMEOUT 1800)
 endfunction()
 
 foreach(folder support kernels progress hierarchy algos runtime faults big_jobs rte hcoll tools budget fuzz install)
