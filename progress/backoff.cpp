@@ -10,9 +10,10 @@ namespace {
 /// Longer than a yield that finds nobody else to run, shorter than two context switches.
 constexpr std::chrono::nanoseconds longest_idle_yield{2500};
 constexpr std::chrono::microseconds shortest_time_slice{700};
-/// Far less than a time slice in all, or ranks that share a core would take each other for
-/// strangers.
 constexpr std::int64_t spins_factor_beside_strangers = 8;
+/// Far less than a time slice, or ranks that share a core would go on taking each other for
+/// strangers. No count ensures that: a round that polls a socket takes twenty times as long.
+constexpr std::chrono::microseconds longest_spin_beside_strangers{150};
 
 /// One slow yield may be an interrupt. Two or three close together are another process.
 bool is_frequent(std::atomic<int>& average, bool happened) {
@@ -23,6 +24,13 @@ bool is_frequent(std::atomic<int>& average, bool happened) {
 }
 
 }  // namespace
+
+bool Backoff::has_spun_long(std::uint64_t round) {
+  thread_local std::chrono::steady_clock::time_point began;
+  const auto now = std::chrono::steady_clock::now();
+  if (round == 0) began = now;
+  return now - began >= longest_spin_beside_strangers;
+}
 
 void Backoff::yield() {
   if (usual_spins_ == 0) {

@@ -18,7 +18,9 @@ class Backoff {
 
   /// `round` counts from 0 since something last happened. True if it yielded.
   bool pause(std::uint64_t round) {
-    if (round >= static_cast<std::uint64_t>(spins_.load(std::memory_order_relaxed))) {
+    const std::int64_t spins = spins_.load(std::memory_order_relaxed);
+    if (round >= static_cast<std::uint64_t>(spins) ||
+        (spins > usual_spins_ && has_spun_long(round))) {
       yield();
       return true;
     }
@@ -36,6 +38,7 @@ class Backoff {
 
  private:
   void yield();
+  static bool has_spun_long(std::uint64_t round);
 
   int usual_spins_;
   std::atomic<std::int64_t> spins_;

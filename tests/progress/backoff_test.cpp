@@ -1,0 +1,61 @@
+// The linker gives this program a made-up clock and scheduler, so nothing here is timed.
+#include "progress/backoff.hpp"
+
+#include <gtest/gtest.h>
+
+#include <chrono>
+
+namespace {
+
+using namespace std::chrono_literals;
+
+std::chrono::nanoseconds made_up_time;
+std::chrono::nanoseconds length_of_a_yield;
+
+}  // namespace
+
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming): the linker's names
+extern "C" std::int64_t __wrap__ZNSt6chrono3_V212steady_clock3nowEv() {
+  return made_up_time.count();
+}
+
+extern "C" int __wrap_sched_yield() {
+  made_up_time += length_of_a_yield;
+  return 0;
+}
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
+namespace openhcoll {
+namespace {
+
+constexpr int usual_spins = 200;
+
+/// How many rounds a waiter spins, once it has seen a few yields of this length.
+std::int64_t spins_after(Backoff& backoff, std::chrono::nanoseconds yield,
+                         std::chrono::nanoseconds poll) {
+  length_of_a_yield = yield;
+  std::int64_t round = 0;
+  for (int waits = 0; waits < 20; ++waits) {
+    for (round = 0; !backoff.pause(round); ++round) made_up_time += poll;
+  }
+  return round;
+}
+
+TEST(Backoff, SpinsAccordingToWhoElseWantsTheCore) {
+  Backoff backoff(usual_spins);
+  EXPECT_EQ(spins_after(backoff, 1us, 50ns), usual_spins);
+  EXPECT_EQ(spins_after(backoff, 20us, 50ns), 0);
+  EXPECT_GT(spins_after(backoff, 3ms, 50ns), 4 * usual_spins);
+  EXPECT_EQ(spins_after(backoff, 1us, 50ns), usual_spins);
+}
+
+TEST(Backoff, AWaiterWithSlowPollsDoesNotLookLikeAStrangerItself) {
+  constexpr auto poll_of_a_socket = 2us;
+  Backoff one(usual_spins);
+  const auto spin = spins_after(one, 3ms, poll_of_a_socket) * poll_of_a_socket;
+  Backoff neighbour(usual_spins);
+  EXPECT_EQ(spins_after(neighbour, 3 * spin, poll_of_a_socket), 0) << "beside three such ranks";
+}
+
+}  // namespace
+}  // namespace openhcoll
