@@ -1,4 +1,5 @@
 target_sources(openhcoll_core PRIVATE collective.cpp fold.cpp plan.cpp registry.cpp)
+add_subdirectory(direct)
 add_subdirectory(flat)
 add_subdirectory(node)
 add_subdirectory(patterns)

@@ -51,7 +51,7 @@ struct Algorithm {
   std::string_view cost;  // p ranks, m bytes in all, b bytes per block, k radix, n segments
   Needs needs = {};
   Parameters defaults = {};
-  bool has_direct_form = false;  // node/direct.hpp sends the same messages without a coroutine
+  bool has_direct_form = false;  // direct/direct.hpp sends the same messages without a coroutine
 };
 
 /// Each family that reduces has an algorithm of this name. They all give the same bits.

@@ -30,11 +30,6 @@ Engine::Engine(Transports transports, Options options)
       transports_.network ? transports_.network->worker()->events() : -1);
 }
 
-ucx::Transport& Engine::network_for_transfer() {
-  helper_->alert(Rest::doze);
-  return *transports_.network;
-}
-
 void Engine::send(Transfer& transfer) {
   if (peer_of(transfer.peer) < 0) return network_for_transfer().send(transfer);
   if (transfer.audience_size != 0) transfer.peer = -1;
@@ -90,6 +85,10 @@ void Engine::defer(Operation& operation, Task task) {
   started_.push(operation);
   if (options_.help == Help::none) return;
   fegetmode(&floating_point_mode_);
+  keep_helper_awake();
+}
+
+void Engine::keep_helper_awake() {
   started_lately_ = true;
   helper_->alert(Rest::nap);
 }
@@ -106,16 +105,28 @@ void Engine::wait(Operation& operation, Lock& held) {
   const bool is_mine = started_.find([&](auto& other) { return &other == &operation; }) == nullptr;
   for (std::uint64_t round = 0; !operation.done();) {
     const bool moved = poll();
-    if ((is_mine && operation.advance()) || moved) {
-      round = 0;
-      lock_.give_way();
-      continue;
-    }
-    held.unlock();
-    idle(round++);
-    operation.note_idle();
-    held.lock();
+    pause(round, (is_mine && operation.advance()) || moved, held, &operation);
   }
+}
+
+void Engine::await_arrival(const ucx::Transport::Peer& from, Tag tag, Lock& held) {
+  ++network_listeners_;
+  for (std::uint64_t round = 0; from.inbox.find_held(tag) == nullptr;) {
+    pause(round, poll(), held, nullptr);
+  }
+  --network_listeners_;
+}
+
+/// Between two polls of a wait. `round` counts those in a row in which nothing has moved.
+void Engine::pause(std::uint64_t& round, bool moved, Lock& held, const Operation* waited_for) {
+  if (moved) {
+    round = 0;
+    return lock_.give_way();
+  }
+  held.unlock();
+  idle(round++);
+  if (waited_for != nullptr) waited_for->note_idle();
+  held.lock();
 }
 
 bool Engine::poll() {
@@ -125,7 +136,7 @@ bool Engine::poll() {
 
 bool Engine::poll_as(Thread thread) {
   bool moved = transports_.node && transports_.node->poll();
-  if (transports_.network && (transports_.network->has_transfers() || always_polls_network_)) {
+  if (transports_.network && (transports_.network->has_transfers() || network_listeners_ != 0)) {
     moved |= poll_network();
   }
   if (!copies_.empty()) {
@@ -148,7 +159,7 @@ bool Engine::poll_network() {
 
 bool Engine::try_poll() {
   const Lock held(lock_, std::try_to_lock);
-  if (held) return (!started_.empty() || always_polls_network_) && poll();
+  if (held) return (!started_.empty() || network_listeners_ != 0) && poll();
   // The holder may be waiting for this core, and the host's loop may never give it up.
   std::this_thread::yield();
   return false;
@@ -195,7 +206,7 @@ HelperThread::Found Engine::help() try {
 
 void Engine::keep_polling_network() {
   const Lock held(lock_);
-  always_polls_network_ = true;
+  ++network_listeners_;
 }
 
 void Engine::disconnect() {

@@ -84,6 +84,19 @@ class Engine final : public Fabric, Pinned {
   /// Says whether anything happened.
   bool poll();
 
+  // For the direct path over the network. They need the lock too.
+
+  ucx::Transport& network() const { return *transports_.network; }
+  /// The same, for a caller that may leave bytes with UCX.
+  ucx::Transport& network_for_transfer() {
+    helper_->alert(HelperThread::Rest::doze);
+    return network();
+  }
+  /// For work that this thread may not come back to.
+  void keep_helper_awake();
+  /// Waits until the peer's inbox holds a message with the tag.
+  void await_arrival(const ucx::Transport::Peer& from, Tag tag, Lock& held);
+
   // These do not.
 
   /// A poll for the host's hook: it gives up if the engine is in use.
@@ -110,7 +123,7 @@ class Engine final : public Fabric, Pinned {
   bool poll_as(Thread thread);
   bool poll_network();
   void copy_a_piece();
-  ucx::Transport& network_for_transfer();
+  void pause(std::uint64_t& round, bool moved, Lock& held, const Operation* waited_for);
   void attend_to_others(std::uint64_t round);
   HelperThread::Found help();
 
@@ -120,7 +133,7 @@ class Engine final : public Fabric, Pinned {
   Options options_;
   Queue<Operation> started_;
   Queue<Transfer> copies_;
-  bool always_polls_network_ = false;
+  int network_listeners_ = 0;  // they want it polled although no transfer is in flight
   // Since the helper's last turn. It leaves alone what another thread is attending to.
   bool polled_ = false;
   bool network_polled_ = false;

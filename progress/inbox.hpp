@@ -12,6 +12,10 @@ namespace openhcoll {
 /// An `Arrival` has a `tag` and a `next`.
 template <typename Arrival>
 class Inbox : Pinned {
+  static auto has(Tag tag) {
+    return [tag](const auto& item) { return item.tag == tag; };
+  }
+
  public:
   Inbox() = default;
   ~Inbox() {
@@ -23,16 +27,14 @@ class Inbox : Pinned {
   void stop_expecting(const Transfer& receive) { receives_.remove(receive); }
 
   /// The receive that the next message with this tag is for, or null.
-  Transfer* receive_for(Tag tag) const {
-    return receives_.find([&](const Transfer& receive) { return receive.tag == tag; });
-  }
+  Transfer* receive_for(Tag tag) const { return receives_.find(has(tag)); }
 
   bool holds_any() const { return !early_.empty(); }
   /// Keeps what came before its receive.
   void hold(std::unique_ptr<Arrival> arrival) { early_.push(*arrival.release()); }
+  const Arrival* find_held(Tag tag) const { return early_.find(has(tag)); }
   std::unique_ptr<Arrival> take_held(Tag tag) {
-    return std::unique_ptr<Arrival>(
-        early_.extract([&](const Arrival& arrival) { return arrival.tag == tag; }));
+    return std::unique_ptr<Arrival>(early_.extract(has(tag)));
   }
   std::unique_ptr<Arrival> take_any_held() { return std::unique_ptr<Arrival>(early_.pop()); }
 

@@ -104,7 +104,7 @@ std::unique_ptr<Request> Context::start_directly(const openhcoll_collective& col
   Engine::Lock held = runtime_.engine().lock();
   const PlanBook::Shortcut& open = (*shortcuts_)[OPENHCOLL_NONBLOCKING][collective.kind];
   if (open.route == nullptr) return nullptr;
-  node::Errands errands;
+  Errands errands;
   direct_->leave_rest_to(&errands);
   const bool has_begun = open.route(*direct_, upcoming_tag_, collective, open.byte_limit);
   direct_->leave_rest_to(nullptr);

@@ -83,7 +83,7 @@ class Context : Pinned {
 
   Runtime& runtime_;
   const PlanBook::Shortcuts* shortcuts_ = &no_shortcuts;
-  node::Direct* direct_ = nullptr;
+  Direct* direct_ = nullptr;
   Tag upcoming_tag_;
   std::uint64_t calls_witnessed_ = 0;
   void* handle_;

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "algos/node/direct.hpp"
+#include "algos/direct/direct.hpp"
 #include "algos/patterns/cache.hpp"
 #include "base/pinned.hpp"
 #include "hierarchy/layout.hpp"
@@ -18,7 +18,7 @@ struct Group : Pinned {
   const Layout layout;
   PlanBook& plans;
   PatternCache patterns;
-  std::optional<node::Direct> direct;  // if all of it shares memory
+  std::optional<Direct> direct;  // if `Direct::can_serve` it
 };
 
 }  // namespace openhcoll

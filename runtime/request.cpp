@@ -39,7 +39,7 @@ Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag,
   if (witness_) witness_->observe(operation_);
 }
 
-Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, node::Errands errands)
+Request::Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, Errands errands)
     : runtime_(runtime),
       group_(std::move(group)),
       errands_(std::move(errands)),
@@ -121,7 +121,7 @@ openhcoll_status Request::wait() {
 
 void Request::run_errands(Engine::Lock& held) {
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access): only the direct path leaves errands
-  node::Direct& direct = *group_->direct;
+  Direct& direct = *group_->direct;
   direct.run_under(&held);
   direct.finish(operation_.tag(), errands_);
   direct.run_under(nullptr);

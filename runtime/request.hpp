@@ -23,7 +23,7 @@ class Request : public Pooled, Pinned {
           std::shared_ptr<Witness> witness);
 
   /// A nonblocking one that has begun on the direct path. The caller holds the engine's lock.
-  Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, node::Errands errands);
+  Request(Runtime& runtime, std::shared_ptr<Group> group, Tag tag, Errands errands);
 
   Runtime& runtime() const { return runtime_; }
   bool active() const { return active_.load(std::memory_order_acquire); }
@@ -54,7 +54,7 @@ class Request : public Pooled, Pinned {
   std::shared_ptr<Witness> witness_;         // null unless there is a Diagnosis
   std::unique_ptr<Streaming> streaming_;     // in place of the staging, for some long calls
   std::optional<Staging> staging_;           // empty if it has begun on the direct path
-  node::Errands errands_;
+  Errands errands_;
   Operation operation_;
   Form form_;
   bool moves_nothing_ = false;

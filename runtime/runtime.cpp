@@ -187,9 +187,7 @@ std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank)
       {shape.ranks, shape.nodes, shape.most_per_node, shape.on_my_node, shape.consecutive},
       settings_.rules, conditions_, shape, statistics_, announce);
   auto group = std::make_shared<Group>(std::move(layout), book.first->second);
-  if (shares_memory && shape.ranks > 1) {
-    group->direct.emplace(*engine_, group->layout);
-  }
+  if (Direct::can_serve(*engine_, group->layout)) group->direct.emplace(*engine_, group->layout);
   groups_.add(group);
   return group;
 }

@@ -2,13 +2,11 @@
 
 #include <algorithm>
 
-#include "algos/node/direct.hpp"
+#include "algos/direct/direct.hpp"
 #include "runtime/datatype.hpp"
 
 namespace openhcoll {
 namespace {
-
-using node::Direct;
 
 /// Whether any number of elements of the type are one run of bytes.
 bool is_plain(const openhcoll_datatype* type) {

@@ -7,13 +7,11 @@
 
 namespace openhcoll {
 
-namespace node {
 class Direct;
-}
 
 /// Runs the call and returns true, or does nothing. It takes only blocks below `limit` bytes.
-using ShortcutRoute = bool (*)(node::Direct& direct, const Tag& tag,
-                               const openhcoll_collective& call, std::size_t limit);
+using ShortcutRoute = bool (*)(Direct& direct, const Tag& tag, const openhcoll_collective& call,
+                               std::size_t limit);
 
 /// Null for a collective that has no direct form.
 ShortcutRoute shortcut_route_for(Kind kind);

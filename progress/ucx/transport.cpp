@@ -13,6 +13,11 @@ namespace {
 constexpr std::size_t most_unconfirmed_weight = 8 * mib;
 constexpr std::size_t weight_of_a_message = 4 * kib;
 
+void count_sent(Transport::Peer& to, ConstBytes message) {
+  ++to.next_sent;
+  to.unconfirmed_weight += message.size() + weight_of_a_message;
+}
+
 template <typename T>
 T read_as(ConstBytes bytes) {
   T value;
@@ -27,7 +32,7 @@ class Transport::Sending final : public Worker::Completion, public Pooled {
   Sending(Transport& transport, Transfer& transfer, const Header& header)
       : transport_(transport), transfer_(transfer), header_(header) {}
 
-  ConstBytes header() const { return std::as_bytes(std::span(&header_, 1)); }
+  ConstBytes header() const { return header_.bytes(); }
 
   void on_complete() override {
     transport_.finish(transfer_);
@@ -38,6 +43,30 @@ class Transport::Sending final : public Worker::Completion, public Pooled {
   Transport& transport_;
   Transfer& transfer_;
   Header header_;
+};
+
+/// A send that nobody waits for.
+class Transport::SendingCopy final : public Worker::Completion, public Pooled {
+ public:
+  SendingCopy(Transport& transport, const Header& header, ConstBytes message)
+      : transport_(transport), header_(header), message_(message.size()) {
+    copy_bytes(message_.data(), message);
+  }
+
+  void start(Worker::Endpoint to) {
+    ++transport_.in_flight_;
+    transport_.worker_->send(to, header_.bytes(), message_.bytes(), false, *this);
+  }
+
+  void on_complete() override {
+    --transport_.in_flight_;
+    delete this;
+  }
+
+ private:
+  Transport& transport_;
+  Header header_;
+  Scratch message_;
 };
 
 class Transport::Fetching final : public Worker::Completion, public Pooled {
@@ -94,12 +123,29 @@ void Transport::send(Transfer& transfer) {
   Peer& peer = peers_[transfer.peer];
   if (peer.endpoint == nullptr) connect(transfer.peer);
 
-  peer.unconfirmed_weight += transfer.data.size() + weight_of_a_message;
-  const bool confirm = peer.unconfirmed_weight > most_unconfirmed_weight && !transfer.data.empty();
+  const bool confirm = !peer.takes_unconfirmed(transfer.data.size());
+  auto& sending = *new Sending(*this, transfer, {transfer.tag, me_, peer.next_sent});
+  count_sent(peer, transfer.data);
   if (confirm) peer.unconfirmed_weight = 0;
-
-  auto& sending = *new Sending(*this, transfer, {transfer.tag, me_, peer.next_sent++});
   worker_->send(peer.endpoint, sending.header(), transfer.data, confirm, sending);
+}
+
+bool Transport::Peer::takes_unconfirmed(std::size_t bytes) const {
+  return endpoint != nullptr && (bytes == 0 || unconfirmed_weight + bytes + weight_of_a_message <=
+                                                   most_unconfirmed_weight);
+}
+
+bool Transport::send_at_once(Peer& to, Tag tag, ConstBytes message) {
+  const Header header{tag, me_, to.next_sent};
+  if (!worker_->send_at_once(to.endpoint, header.bytes(), message)) return false;
+  count_sent(to, message);
+  return true;
+}
+
+void Transport::send_copy(Peer& to, Tag tag, ConstBytes message) {
+  auto& sending = *new SendingCopy(*this, {tag, me_, to.next_sent}, message);
+  count_sent(to, message);
+  sending.start(to.endpoint);
 }
 
 void Transport::receive(Transfer& transfer) {
@@ -111,12 +157,6 @@ void Transport::receive(Transfer& transfer) {
   } else {
     inbox.expect(transfer);
   }
-}
-
-bool Transport::poll() {
-  const bool moved = worker_->poll();
-  start_fetches();
-  return moved;
 }
 
 void Transport::on_message(ConstBytes header, ConstBytes payload) {

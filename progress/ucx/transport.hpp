@@ -29,18 +29,18 @@ class Transport final : Worker::Listener, Pinned {
 
   /// Polling costs a system call over TCP, so it is worth asking first.
   bool has_transfers() const { return in_flight_ != 0; }
-  bool poll();
+  bool poll() {
+    const bool moved = worker_->poll();
+    if (!to_fetch_.empty()) start_fetches();
+    return moved;
+  }
 
   /// For what concerns connections, and not messages.
   const std::shared_ptr<Worker>& worker() const { return worker_; }
   void disconnect() { worker_->disconnect(); }
 
- private:
-  struct Header {
-    Tag tag;
-    std::int32_t sender;
-    std::uint32_t number;  // in the sender's sequence to us: UCX promises no order
-  };
+  // The direct path, for use between polls.
+
   struct Arrival : Pooled {
     Tag tag;
     std::uint32_t number = 0;
@@ -49,6 +49,8 @@ class Transport final : Worker::Listener, Pinned {
     std::size_t remote_bytes = 0;
     Transfer* receive = nullptr;  // once matched
     Arrival* next = nullptr;
+
+    bool is_whole(std::size_t bytes) const { return remote == nullptr && payload.size() == bytes; }
   };
   /// Numbers wrap around. They do so early in every job, so that every test crosses that point.
   static constexpr std::uint32_t first_number = -20;
@@ -59,8 +61,29 @@ class Transport final : Worker::Listener, Pinned {
     std::size_t unconfirmed_weight = 0;
     Inbox<Arrival> inbox;
     Queue<Arrival> out_of_order;
+
+    /// Whether it is connected, and a message of this length need not wait for its receiver.
+    bool takes_unconfirmed(std::size_t bytes) const;
+  };
+
+  /// It lasts as long as the transport.
+  Peer& peer(int process) { return peers_[process]; }
+
+  // Both are for a peer that `takes_unconfirmed` the message, whose bytes are free afterwards.
+  /// False, with nothing sent, unless UCX can take it on the spot.
+  bool send_at_once(Peer& to, Tag tag, ConstBytes message);
+  void send_copy(Peer& to, Tag tag, ConstBytes message);
+
+ private:
+  struct Header {
+    Tag tag;
+    std::int32_t sender;
+    std::uint32_t number;  // in the sender's sequence to us: UCX promises no order
+
+    ConstBytes bytes() const { return std::as_bytes(std::span(this, 1)); }
   };
   class Sending;
+  class SendingCopy;
   class Fetching;
 
   void on_message(ConstBytes header, ConstBytes payload) override;

@@ -194,6 +194,14 @@ void Worker::send(Endpoint to, ConstBytes header, ConstBytes payload, bool synch
         completion, "sending over UCX");
 }
 
+bool Worker::send_at_once(Endpoint to, ConstBytes header, ConstBytes payload) {
+  const ucp_request_param_t parameters{
+      .op_attr_mask = UCP_OP_ATTR_FLAG_FORCE_IMM_CMPL | UCP_OP_ATTR_FIELD_FLAGS,
+      .flags = state_->protocol_for(payload.size(), false)};
+  return ucp_am_send_nbx(static_cast<ucp_ep_h>(to), message_id, header.data(), header.size(),
+                         payload.data(), payload.size(), &parameters) == nullptr;
+}
+
 void Worker::fetch(Remote payload, Bytes into, Completion& completion) {
   completion.worker_ = this;
   const auto on_fetched = [](void* request, ucs_status_t status, std::size_t, void* user_data) {

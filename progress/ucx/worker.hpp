@@ -67,6 +67,8 @@ class Worker : Pinned {
   /// after the peer has fetched the payload.
   void send(Endpoint to, ConstBytes header, ConstBytes payload, bool synchronous,
             Completion& completion);
+  /// False, with nothing sent, unless UCX can take the message on the spot.
+  bool send_at_once(Endpoint to, ConstBytes header, ConstBytes payload);
   void fetch(Remote payload, Bytes into, Completion& completion);
   void drop(Remote payload);
 

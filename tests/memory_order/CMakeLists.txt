@@ -9,7 +9,8 @@ include_directories(${top} ${top}/include)
 
 # Compiled as one file: most of the time would go into the standard headers.
 file(GLOB sources CONFIGURE_DEPENDS ${top}/progress/*.cpp ${top}/progress/shm/*.cpp ${top}/base/*.cpp)
-add_library(node_transport OBJECT ${sources} ${top}/algos/node/direct.cpp ${top}/hierarchy/layout.cpp
+add_library(node_transport OBJECT ${sources} ${top}/hierarchy/layout.cpp
+                                  ${top}/algos/direct/direct.cpp ${top}/algos/direct/over_network.cpp
                                   ${top}/kernels/caches.cpp ${top}/kernels/copy.cpp
                                   ${top}/kernels/instruction_set.cpp ${top}/kernels/stream.cpp)
 set_target_properties(node_transport PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <thread>
 
-#include "algos/node/direct.hpp"
+#include "algos/direct/direct.hpp"
 #include "progress/channel.hpp"
 #include "tests/support/random.hpp"
 
@@ -89,7 +89,7 @@ struct Rank {
   int me;
   Layout layout;
   Engine engine;
-  node::Direct direct;
+  Direct direct;
 };
 
 /// Few, small slots, so that each is used again at once.

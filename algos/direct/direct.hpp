@@ -1,32 +1,37 @@
-// Short collectives inside a node, as plain functions on the rings. Each sends the same messages,
-// and reduces in the same order, as the algorithm that is marked `has_direct_form`. So every rank
-// decides for itself which form to run.
+// Short collectives of one round, as plain functions on the transports. Each sends the same
+// messages, and reduces in the same order, as the algorithm that is marked `has_direct_form`. So
+// every rank decides for itself which form to run.
 #pragma once
 
+#include <array>
 #include <vector>
 
-#include "algos/node/errands.hpp"
+#include "algos/direct/errands.hpp"
+#include "algos/direct/reach.hpp"
 #include "algos/patterns/blocks.hpp"
 #include "hierarchy/layout.hpp"
 #include "kernels/copy.hpp"
 #include "progress/engine.hpp"
 
-namespace openhcoll::node {
+namespace openhcoll {
 
-/// For a group that shares memory, in a process that has no other operation under way, or else
-/// under the engine's lock.
+/// For a process that has no other operation under way, or else under the engine's lock.
 ///
 /// A collective returns false, having done nothing, if it could not send without waiting.
 /// Multicasts are received in ascending rank order: a peer's may wait until all readers have come
 /// to it.
 class Direct {
  public:
+  /// Whether this rank has all its peers in shared memory, or a few that are all on the network.
+  static bool can_serve(const Engine& engine, const Layout& layout);
+  /// It needs the engine's lock.
   Direct(Engine& engine, const Layout& layout);
 
   int size() const { return size_; }
   int rank() const { return rank_; }
-  /// What fits a slot.
-  std::size_t longest_message() const { return outbox_->longest_piece(); }
+  std::size_t longest_message() const {
+    return is_over_network() ? longest_direct_message_over_network : outbox_->longest_piece();
+  }
 
   /// Tells it that the caller holds the lock. It then leaves all waiting to the engine, which lets
   /// other threads in meanwhile.
@@ -99,7 +104,7 @@ class Direct {
     if (rank_ != root) return bcast(tag, own, root);
     if (!deal(tag, block_for, longest)) return false;
     copy_bytes(own.data(), block_for(rank_));
-    outbox_->expect_another(longest);
+    expect_another(longest);
     return true;
   }
 
@@ -130,6 +135,7 @@ class Direct {
  private:
   using Peers = shm::Outbox::Peers;
 
+  bool is_over_network() const { return outbox_ == nullptr; }
   /// Between two ranks a call is so short that its loops would show.
   bool is_pair() const { return size_ == 2; }
 
@@ -143,21 +149,30 @@ class Direct {
   Peers only(int rank) const { return {&peers_[rank], 1}; }
 
   bool send(Peers to, Tag tag, ConstBytes message) {
+    if (is_over_network()) [[unlikely]] {
+      return send_over_network(to, tag, message);
+    }
     if (to.size() == 1 && outbox_->post_at_once(to[0], tag, message)) return true;
     if (!outbox_->takes_unasked(to, message.size())) return false;
     outbox_->post(to, tag, shm::Signal::last_piece, message);
     return true;
   }
 
-  /// With nothing to receive, there is time to prepare for the next call.
   bool send_and_leave(Peers to, Tag tag, ConstBytes message) {
     if (!send(to, tag, message)) return false;
-    outbox_->expect_another(message.size());
+    expect_another(message.size());
     return true;
+  }
+  /// With nothing to receive, there is time to prepare for the next call.
+  void expect_another(std::size_t bytes) {
+    if (!is_over_network()) outbox_->expect_another(bytes);
   }
 
   template <typename BlockFor>
   bool deal(Tag tag, BlockFor block_for, std::size_t longest) {
+    if (is_over_network()) [[unlikely]] {
+      return deal_over_network(tag, block_for);
+    }
     if (is_pair()) {
       const ConstBytes block = block_for(1 - rank_);
       if (block.empty() || outbox_->post_at_once(others_[0], tag, block)) return true;
@@ -172,6 +187,9 @@ class Direct {
   int next_after(int rank) const { return rank + 1 == size_ ? 0 : rank + 1; }
 
   void receive(int rank, Tag tag, Bytes into, Combine combine = {}) {
+    if (is_over_network()) [[unlikely]] {
+      return receive_over_network(rank, tag, into, combine);
+    }
     shm::Transport::Source& from = transport_->source(peers_[rank]);
     if (errands_ != nullptr && !can_take_now(from, tag, into.size())) [[unlikely]] {
       return errands_->add({rank, into, combine}, size_);
@@ -181,12 +199,16 @@ class Direct {
     if (!is_whole(cell, tag, into.size())) [[unlikely]] {
       return receive_through_engine(rank, tag, into, combine);
     }
-    if (combine.reduction != nullptr) {
-      combine.apply(into.data(), cell->contents(from.region), 0, into.size());
-    } else {
-      copy_bytes(into.data(), cell->contents(from.region), into.size());
-    }
+    take(cell->contents(from.region), into, combine);
     from.ring.consume();
+  }
+
+  static void take(const std::byte* message, Bytes into, Combine combine) {
+    if (combine.reduction != nullptr) {
+      combine.apply(into.data(), message, 0, into.size());
+    } else {
+      copy_bytes(into.data(), message, into.size());
+    }
   }
 
   static bool is_whole(const shm::Cell* cell, Tag tag, std::size_t bytes) {
@@ -199,6 +221,35 @@ class Direct {
   const shm::Cell* await_cell(const shm::Transport::Source& from);
   /// For when something else comes first, or the message comes in pieces.
   void receive_through_engine(int from, Tag tag, Bytes into, Combine combine);
+
+  /// Runs `wait(lock)`, which may let go of the engine's lock. Meanwhile another thread may use
+  /// this object for a duplicate of the context.
+  void step_aside_for(auto wait) {
+    Engine::Lock* const callers = std::exchange(held_, nullptr);
+    const bool truncated_before = std::exchange(truncated_, false);
+    Engine::Lock own = callers != nullptr ? Engine::Lock() : engine_->lock();
+    wait(callers != nullptr ? *callers : own);
+    held_ = callers;
+    truncated_ = truncated_before;
+  }
+
+  // In over_network.cpp.
+  struct Parcel {
+    int to;
+    ConstBytes message;
+  };
+  bool send_over_network(Peers to, Tag tag, ConstBytes message);
+  bool post_over_network(Tag tag, std::span<const Parcel> parcels);
+  void receive_over_network(int rank, Tag tag, Bytes into, Combine combine);
+
+  [[gnu::noinline]] bool deal_over_network(Tag tag, auto block_for) {
+    std::array<Parcel, most_direct_ranks_over_network> parcels;
+    std::size_t count = 0;
+    for (const int to : others_) {
+      if (const ConstBytes block = block_for(to); !block.empty()) parcels[count++] = {to, block};
+    }
+    return post_over_network(tag, {parcels.data(), count});
+  }
 
   void collect(Tag tag, ConstBytes own, auto block_from) {
     copy_bytes(block_from(rank_).data(), own);
@@ -221,16 +272,17 @@ class Direct {
                        const Reduction& reduction);
 
   Engine* engine_;
-  shm::Transport* transport_;
-  shm::Outbox* outbox_;
+  shm::Transport* transport_ = nullptr;
+  shm::Outbox* outbox_ = nullptr;
   const Layout* layout_;
   int size_;
   int rank_;
-  std::vector<int> peers_;   // each rank's number in the transport
+  std::vector<int> peers_;   // each rank's number in shared memory, or else in `remote_`
   std::vector<int> others_;  // the same without this rank
+  std::vector<ucx::Transport::Peer*> remote_;
   Engine::Lock* held_ = nullptr;
   Errands* errands_ = nullptr;
   bool truncated_ = false;
 };
 
-}  // namespace openhcoll::node
+}  // namespace openhcoll

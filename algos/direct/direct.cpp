@@ -1,24 +1,43 @@
-#include "algos/node/direct.hpp"
+#include "algos/direct/direct.hpp"
+
+#include <algorithm>
 
 #include "progress/channel.hpp"
 
-namespace openhcoll::node {
+namespace openhcoll {
 namespace {
 
 Task receive_one(Channel channel, int from, Bytes into, Combine combine) {
   co_await channel.receive(from, into, combine);
 }
 
+int peers_in_shared_memory(const Engine& engine, const Layout& layout) {
+  const int me = layout.processes()[layout.rank()];
+  return static_cast<int>(std::ranges::count_if(layout.processes(), [&](int process) {
+    return process != me && engine.peer_of(process) >= 0;
+  }));
+}
+
 }  // namespace
 
+bool Direct::can_serve(const Engine& engine, const Layout& layout) {
+  const int near = peers_in_shared_memory(engine, layout);
+  if (near != 0) return near == layout.size() - 1;
+  return layout.size() > 1 && layout.size() <= most_direct_ranks_over_network;
+}
+
 Direct::Direct(Engine& engine, const Layout& layout)
-    : engine_(&engine),
-      transport_(engine.node_transport()),
-      outbox_(&transport_->outbox()),
-      layout_(&layout),
-      size_(layout.size()),
-      rank_(layout.rank()) {
-  for (const int process : layout.processes()) peers_.push_back(engine.peer_of(process));
+    : engine_(&engine), layout_(&layout), size_(layout.size()), rank_(layout.rank()) {
+  if (peers_in_shared_memory(engine, layout) != 0) {
+    transport_ = engine.node_transport();
+    outbox_ = &transport_->outbox();
+    for (const int process : layout.processes()) peers_.push_back(engine.peer_of(process));
+  } else {
+    for (const int process : layout.processes()) {
+      peers_.push_back(static_cast<int>(remote_.size()));
+      remote_.push_back(&engine.network().peer(process));
+    }
+  }
   for (int to = next_after(rank_); to != rank_; to = next_after(to)) others_.push_back(peers_[to]);
 }
 
@@ -47,14 +66,10 @@ void Direct::finish(Tag tag, const Errands& errands) {
 void Direct::receive_through_engine(int from, Tag tag, Bytes into, Combine combine) {
   Operation operation(*engine_, tag);
   const Channel channel(operation, layout_->processes(), rank_);
-  // While the engine waits, another thread may use this object for a duplicate of the context.
-  Engine::Lock* const callers = std::exchange(held_, nullptr);
-  const bool truncated_before = std::exchange(truncated_, false);
-  Engine::Lock own = callers != nullptr ? Engine::Lock() : engine_->lock();
-  engine_->run(operation, receive_one(channel, from, into, combine),
-               callers != nullptr ? *callers : own);
-  held_ = callers;
-  truncated_ = truncated_before || operation.truncated();
+  step_aside_for([&](Engine::Lock& held) {
+    engine_->run(operation, receive_one(channel, from, into, combine), held);
+  });
+  truncated_ = truncated_ || operation.truncated();
 }
 
 void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
@@ -79,4 +94,4 @@ void Direct::fold_from_first(Tag tag, int end, const std::byte* own, Bytes out,
   }
 }
 
-}  // namespace openhcoll::node
+}  // namespace openhcoll

@@ -1,6 +1,6 @@
-#include "algos/node/errands.hpp"
+#include "algos/direct/errands.hpp"
 
-namespace openhcoll::node {
+namespace openhcoll {
 
 Task Errands::run(Channel channel) const {
   for (const Errand& errand : list()) {
@@ -12,4 +12,4 @@ Task Errands::run(Channel channel) const {
   }
 }
 
-}  // namespace openhcoll::node
+}  // namespace openhcoll

@@ -7,7 +7,7 @@
 #include "progress/channel.hpp"
 #include "progress/task.hpp"
 
-namespace openhcoll::node {
+namespace openhcoll {
 
 /// A receive, or, from the rank itself, its own input's turn in a reduction.
 struct Errand {
@@ -41,4 +41,4 @@ class Errands {
   Scratch operand_;
 };
 
-}  // namespace openhcoll::node
+}  // namespace openhcoll

@@ -1,0 +1,52 @@
+// The direct path's messages over UCX. The helper thread polls that too, so all of this happens
+// under the engine's lock. No receive is posted: a message is taken from among the early arrivals.
+#include <algorithm>
+
+#include "algos/direct/direct.hpp"
+
+namespace openhcoll {
+
+bool Direct::send_over_network(Peers to, Tag tag, ConstBytes message) {
+  std::array<Parcel, most_direct_ranks_over_network> parcels;
+  std::ranges::transform(to, parcels.begin(), [&](int rank) { return Parcel{rank, message}; });
+  return post_over_network(tag, {parcels.data(), to.size()});
+}
+
+bool Direct::post_over_network(Tag tag, std::span<const Parcel> parcels) {
+  const bool is_locked = held_ != nullptr || errands_ != nullptr;
+  const Engine::Lock own = is_locked ? Engine::Lock() : engine_->lock();
+  for (const auto& [to, message] : parcels) {
+    if (!remote_[to]->takes_unconfirmed(message.size())) return false;
+  }
+  ucx::Transport& network = engine_->network_for_transfer();
+  for (const auto& [to, message] : parcels) {
+    if (network.send_at_once(*remote_[to], tag, message)) continue;
+    if (to == parcels.front().to) return false;
+    // It is too late to go the long way.
+    network.send_copy(*remote_[to], tag, message);
+    engine_->keep_helper_awake();
+  }
+  return true;
+}
+
+void Direct::receive_over_network(int rank, Tag tag, Bytes into, Combine combine) {
+  auto& inbox = remote_[rank]->inbox;
+  const auto take_if_whole = [&] {
+    const ucx::Transport::Arrival* arrival = inbox.find_held(tag);
+    if (arrival == nullptr || !arrival->is_whole(into.size())) return false;
+    take(inbox.take_held(tag)->payload.data(), into, combine);
+    return true;
+  };
+  if (errands_ != nullptr) {
+    if (!errands_->empty() || !take_if_whole()) errands_->add({rank, into, combine}, size_);
+    return;
+  }
+  bool is_taken = false;
+  step_aside_for([&](Engine::Lock& held) {
+    engine_->await_arrival(*remote_[rank], tag, held);
+    is_taken = take_if_whole();
+  });
+  if (!is_taken) receive_through_engine(rank, tag, into, combine);
+}
+
+}  // namespace openhcoll
