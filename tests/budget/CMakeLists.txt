@@ -15,12 +15,16 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
   target_include_directories(budget_test_${family} SYSTEM PRIVATE ${CALLGRIND_INCLUDE_DIR})
   target_link_libraries(budget_test_${family} PRIVATE mpi_${family} running_runtime)
   add_dependencies(budget_test_${family} hcoll-run openhcoll-preload)
+  set(counted_run ${VALGRIND} --quiet --tool=callgrind --instr-atstart=no --collect-atstart=no
+    --callgrind-out-file=dump.%q{${rank_variable_${family}}} $<TARGET_FILE:budget_test_${family}>)
   foreach(adapter IN LISTS adapters_${family})
-    openhcoll_add_mpi_run(budget.${adapter} FAMILY ${family} ADAPTER ${adapter} RANKS 2 LABELS budget
-      COMMAND ${VALGRIND} --quiet --tool=callgrind --instr-atstart=no --collect-atstart=no
-              --callgrind-out-file=dump.%q{${rank_variable_${family}}}
-              $<TARGET_FILE:budget_test_${family}>
-      ENVIRONMENT HWLOC_COMPONENTS=-x86  # which complains under valgrind
-      STATISTICS "collectives.*.fallback == 0")
+    set(job FAMILY ${family} ADAPTER ${adapter} RANKS 2 LABELS budget
+      STATISTICS "collectives.*.fallback == 0"
+      ENVIRONMENT HWLOC_COMPONENTS=-x86)  # which complains under valgrind
+    openhcoll_add_mpi_run(budget.${adapter} ${job} COMMAND ${counted_run})
+    if(UCX_VERSION MATCHES "^1\\.13\\.")
+      openhcoll_add_mpi_run(budget.over_tcp.${adapter}
+        ${job} HCOLL_VIRTUAL_NODES=2 OPENHCOLL_UCX_TLS=tcp COMMAND ${counted_run} --over-tcp)
+    endif()
   endforeach()
 endforeach()

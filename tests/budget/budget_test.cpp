@@ -15,6 +15,7 @@
 #include <fstream>
 #include <limits>
 #include <map>
+#include <span>
 #include <string>
 #include <thread>
 
@@ -147,7 +148,7 @@ class Counter {
   int dumps_ = 0;
 };
 
-bool keeps_to_budgets() {
+bool keeps_to(std::span<const Budget> limits) {
   if (running_adapter() == nullptr) give_up("OpenHcoll is off: run this under hcoll-run");
   Counter counter;
   const bool speaks = counter.rank() == 0;
@@ -155,7 +156,7 @@ bool keeps_to_budgets() {
 
   CALLGRIND_START_INSTRUMENTATION;
   bool kept = true;
-  for (const auto& [call, most] : budgets) {
+  for (const auto& [call, most] : limits) {
     const auto [first, second] = counter.count(call);
     const bool is_over = first + second > most;
     kept = kept && !is_over;
@@ -173,7 +174,9 @@ bool keeps_to_budgets() {
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
-  const bool kept = openhcoll::test::keeps_to_budgets();
+  using namespace openhcoll::test;
+  const bool is_over_tcp = argc > 1 && argv[1] == std::string_view("--over-tcp");
+  const bool kept = is_over_tcp ? keeps_to(budgets_over_tcp) : keeps_to(budgets);
   MPI_Finalize();
   return kept ? EXIT_SUCCESS : EXIT_FAILURE;
 }

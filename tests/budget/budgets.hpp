@@ -33,4 +33,13 @@ inline constexpr auto budgets = std::to_array<Budget>({
     {"iallreduce", 2690},
 });
 
+/// With a node for each rank. These include the instructions of UCX 1.13.
+inline constexpr auto budgets_over_tcp = std::to_array<Budget>({
+    {"barrier", 4350},
+    {"bcast", 2650},
+    {"allreduce", 4950},
+    {"alltoall", 5000},
+    {"iallreduce", 8150},
+});
+
 }  // namespace openhcoll::test

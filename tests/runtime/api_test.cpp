@@ -20,14 +20,15 @@ double sum_over(openhcoll_context* context, double mine) {
   return sum;
 }
 
-/// The parameter is the number of nodes.
+/// The parameter is the most nodes.
 class Api : public ::testing::TestWithParam<int> {
  protected:
   static void run_on(int ranks, const std::function<void(const ThreadRank&)>& body) {
-    run_job(ranks, {{"HCOLL_VIRTUAL_NODES", std::to_string(GetParam())}}, body);
+    run_job(ranks, {{"HCOLL_VIRTUAL_NODES", std::to_string(std::min(GetParam(), ranks))}}, body);
   }
 };
-INSTANTIATE_TEST_SUITE_P(Nodes, Api, ::testing::Values(1, 2), ::testing::PrintToStringParamName());
+INSTANTIATE_TEST_SUITE_P(Nodes, Api, ::testing::Values(1, 2, 4),
+                         ::testing::PrintToStringParamName());
 
 TEST_P(Api, RunsShortAndLongCollectivesAndCountsThem) {
   run_on(4, [](const ThreadRank& me) {

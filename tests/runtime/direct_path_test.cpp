@@ -1,6 +1,7 @@
-// Short calls inside a node, which each rank runs with or without a coroutine, as it sees fit.
+// Short calls in one round, which each rank runs with or without a coroutine, as it sees fit.
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <thread>
 
@@ -9,6 +10,8 @@
 
 namespace openhcoll::testing {
 namespace {
+
+using std::chrono::milliseconds;
 
 constexpr int ranks = 4;
 constexpr int usual_root = 2;
@@ -53,7 +56,7 @@ struct Case {
   }
 };
 
-/// In a cell, in a short slot and in a long one.
+/// In a cell, in a short slot and in a long one. The network takes the first two.
 std::vector<Case> all_cases() {
   std::vector<Case> cases;
   for (const int count : {1, 25, 1500}) {
@@ -69,11 +72,43 @@ std::vector<Case> all_cases() {
   return cases;
 }
 
-const Environment exchanging{{"HCOLL_ALLREDUCE_INTRA", "exchange"}};
+/// The parameter is the nodes of the four ranks.
+class DirectPathOn : public ::testing::TestWithParam<const char*> {
+ protected:
+  static void run_on_four(const std::function<void(const ThreadRank&)>& body) {
+    run_job(ranks,
+            {{"HCOLL_VIRTUAL_NODES", GetParam()},
+             {"HCOLL_ALLREDUCE_ALG", "exchange"},
+             {"HCOLL_SCAN_ALG", "exchange"},
+             {"HCOLL_BCAST_ALG", "multicast"},
+             {"HCOLL_ALLGATHER_ALG", "multicast"},
+             {"HCOLL_REDUCE_ALG", "linear"},
+             {"HCOLL_ALLTOALL_ALG", "linear"}},
+            body);
+  }
+};
+// In the last, only the ranks that are alone on their nodes have the direct path.
+INSTANTIATE_TEST_SUITE_P(Nodes, DirectPathOn, ::testing::Values("0,0,0,0", "0,1,2,3", "0,1,1,2"));
+
+/// The parameter is the number of nodes.
+class DirectPair : public ::testing::TestWithParam<int> {
+ protected:
+  /// The two are connected when `body` begins.
+  static void run_on_two(const std::function<void(const ThreadRank&)>& body) {
+    run_job(2, {{"HCOLL_VIRTUAL_NODES", std::to_string(GetParam())}}, [&](const ThreadRank& me) {
+      for (int turn = 0; turn < 3; ++turn) {
+        EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+      }
+      body(me);
+    });
+  }
+};
+INSTANTIATE_TEST_SUITE_P(Nodes, DirectPair, ::testing::Values(1, 2),
+                         ::testing::PrintToStringParamName());
 
 /// A rank with an active request takes the long way; the others take the direct path.
-TEST(DirectPath, GivesTheSameBitsWhicheverRanksTakeIt) {
-  run_job(ranks, exchanging, [](const ThreadRank& me) {
+TEST_P(DirectPathOn, GivesTheSameBitsWhicheverRanksTakeIt) {
+  run_on_four([](const ThreadRank& me) {
     ThreadGroup alone({me.rank});
     openhcoll_context* self = me.context_for(alone, nullptr);
     for (const Case& one : all_cases()) {
@@ -93,8 +128,8 @@ TEST(DirectPath, GivesTheSameBitsWhicheverRanksTakeIt) {
 
 /// The ranks start one after another, so each finds another share of its messages there already.
 /// The rest is run by the wait itself, or by a coroutine if a poll comes first.
-TEST(DirectPath, NonblockingCallsGiveTheSameBitsInAnyOrderOfArrival) {
-  run_job(ranks, exchanging, [](const ThreadRank& me) {
+TEST_P(DirectPathOn, NonblockingCallsGiveTheSameBitsInAnyOrderOfArrival) {
+  run_on_four([](const ThreadRank& me) {
     Random shared(1);
     for (const Case& one : all_cases()) {
       const Doubles expected = one.expected(me);
@@ -133,8 +168,18 @@ TEST(DirectPath, ANonblockingCallThatFindsItsMessagesIsDoneAtOnce) {
   });
 }
 
-TEST(DirectPath, ANonblockingCallReportsTruncation) {
-  run_job(2, {}, [](const ThreadRank& me) {
+TEST_P(DirectPair, ABlockingCallReportsTruncation) {
+  run_on_two([](const ThreadRank& me) {
+    Doubles values(3, me.rank + 1);
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 3 - me.rank)),
+              me.rank == 0 ? OPENHCOLL_OK : OPENHCOLL_TRUNCATED);
+    EXPECT_EQ(values, (Doubles{1, 1, me.rank + 1.0}));
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+  });
+}
+
+TEST_P(DirectPair, ANonblockingCallReportsTruncation) {
+  run_on_two([](const ThreadRank& me) {
     Doubles values(3, me.rank + 1);
     openhcoll_request* request =
         start(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 3 - me.rank));
@@ -142,6 +187,41 @@ TEST(DirectPath, ANonblockingCallReportsTruncation) {
     openhcoll_request_free(request);
     EXPECT_EQ(values, (Doubles{1, 1, me.rank + 1.0}));
     EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+  });
+}
+
+/// Rank 2 reads nothing at first, so the root's way to it fills up while the others' stay free.
+/// There are more messages than a sender may leave unconfirmed.
+TEST_P(DirectPathOn, ARootRunsFarAheadOfOneReader) {
+  run_on_four([](const ThreadRank& me) {
+    constexpr int calls = 5000;
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+    int wrong = 0;
+    for (int call = 0; call < calls; ++call) {
+      if (me.rank == 2 && call % 2000 == 10) std::this_thread::sleep_for(milliseconds(100));
+      Doubles values(1000, me.rank == 0 ? call : -1);
+      EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 1000)),
+                OPENHCOLL_OK);
+      wrong += values != Doubles(1000, call) ? 1 : 0;
+    }
+    EXPECT_EQ(wrong, 0);
+    EXPECT_EQ(openhcoll_handled_calls(me.runtime), calls + 1);
+  });
+}
+
+/// The root makes no further call until all others have its message, in whose place it has put
+/// something else. In the first round nobody is connected yet.
+TEST_P(DirectPathOn, ARootThatLeavesOwesNothing) {
+  run_on_four([](const ThreadRank& me) {
+    for (int root = 0; root < 3 * ranks; ++root) {
+      Doubles values(1000, me.rank == root % ranks ? root : -1);
+      EXPECT_EQ(
+          run(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 1000, root % ranks)),
+          OPENHCOLL_OK);
+      EXPECT_TRUE(values == Doubles(1000, root));
+      std::ranges::fill(values, -2);
+      me.meet();
+    }
   });
 }
 

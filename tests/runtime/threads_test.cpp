@@ -88,18 +88,18 @@ void on_own_contexts(const ThreadRank& me, int threads,
   for (int i = 0; i < threads; ++i) running[i] = std::jthread(work, me.duplicate_of_world(), i);
 }
 
-/// The parameter is the number of nodes.
+/// The parameter is the most nodes.
 class Threads : public ::testing::TestWithParam<int> {
  protected:
   static void run_on(int ranks, bool progress_thread,
                      const std::function<void(const ThreadRank&)>& body) {
     run_job(ranks,
-            {{"HCOLL_VIRTUAL_NODES", std::to_string(GetParam())},
+            {{"HCOLL_VIRTUAL_NODES", std::to_string(std::min(GetParam(), ranks))},
              {"HCOLL_PROGRESS_THREAD", progress_thread ? "1" : "0"}},
             body, with_threads);
   }
 };
-INSTANTIATE_TEST_SUITE_P(Nodes, Threads, ::testing::Values(1, 2),
+INSTANTIATE_TEST_SUITE_P(Nodes, Threads, ::testing::Values(1, 2, 4),
                          ::testing::PrintToStringParamName());
 
 TEST_P(Threads, MixEveryWayOfRunningOnDuplicates) {

@@ -64,9 +64,9 @@ class Duels {
   /// The direct path ends where the first plan does, so a band's speed depends on those below it.
   bool takes_direct_path(std::size_t bytes, const Rules& rules) const {
     const PlanRange first = quest_.site.plans(rules, quest_.kind).front();
-    if (quest_.site.shape.nodes != 1 || !first.plan.flat.algorithm->has_direct_form) return false;
+    if (!quest_.site.has_direct_path() || !first.plan.flat.algorithm->has_direct_form) return false;
     const std::size_t segment = first.plan.flat.parameters.segment;
-    return bytes <= std::min(first.most_bytes, quest_.site.slot_bytes) &&
+    return bytes <= std::min(first.most_bytes, quest_.site.longest_direct_message()) &&
            (segment == 0 || bytes <= segment);
   }
 
@@ -82,7 +82,7 @@ class Duels {
       const auto above = std::next(band);
       const std::size_t last = band->band.bytes.most;
       const bool above_keeps_plan = above == bands.end() || above->contenders.empty();
-      if (above_keeps_plan && last < quest_.site.slot_bytes && loses_it(last + 1)) {
+      if (above_keeps_plan && last < quest_.site.longest_direct_message() && loses_it(last + 1)) {
         std::for_each(bands.begin(), above, std::mem_fn(&Standing::withdraw_all));
       }
     }

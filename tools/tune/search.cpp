@@ -12,7 +12,8 @@ bool has_a_say(const Rule& rule, const Band& band, const Quest& quest) {
   if (!site.is_served_by(rule)) return false;
   if (rule.kind == quest.kind) {
     // The sizes below decide whether the band takes the direct path.
-    const bool looks_below = site.shape.nodes == 1 && band.bytes.least <= site.slot_bytes;
+    const bool looks_below =
+        site.has_direct_path() && band.bytes.least <= site.longest_direct_message();
     return !rule.bytes.within({looks_below ? 0 : band.bytes.least, band.bytes.most}).empty();
   }
   const std::span<const Step> steps = two_level_form_of(quest.kind).steps;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <string>
 
+#include "algos/direct/reach.hpp"
 #include "runtime/selection/selector.hpp"
 
 namespace openhcoll::tune {
@@ -12,13 +13,21 @@ struct Site {
   Shape shape;
   Conditions conditions;
   std::string machine_type;  // empty on mixed machines, for which only the generic section counts
-  std::size_t slot_bytes = 4 * kib;  // of shared memory; the direct path takes no more
+  std::size_t slot_bytes = 4 * kib;  // of shared memory
 
   bool is_served_by(const Rule& rule) const {
     return rule.nodes.contains(shape.nodes) && rule.ranks_per_node.contains(shape.most_per_node) &&
            rule.shared_cores != !conditions.shared_cores;
   }
   bool has_two_levels() const { return shape.nodes > 1 && shape.most_per_node > 1; }
+
+  bool has_direct_path() const {
+    return shape.nodes == 1 ||
+           (shape.most_per_node == 1 && shape.nodes <= most_direct_ranks_over_network);
+  }
+  std::size_t longest_direct_message() const {
+    return shape.nodes == 1 ? slot_bytes : longest_direct_message_over_network;
+  }
 
   std::vector<PlanRange> plans(const Rules& rules, Kind kind) const {
     return select_plans(rules, kind, shape, {}, conditions);

@@ -191,11 +191,16 @@ TEST(Search, LeavesTheDirectPathToTheSizesAboveAGain) {
 }
 
 TEST(Search, LeavesTheDirectPathToTheSizesThatAreNotTuned) {
-  Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(1, 4),
-                          "{ collective = 'allreduce', alg = 'exchange' }");
-  quest.sizes = {0, 256};
-  ModelLab lab(quest.site, all_alike_but("ring", [](auto /*bytes*/) { return 5; }));
-  EXPECT_EQ(changes_in(search(quest, lab)), Strings());
+  const auto changes_on = [](int nodes, int ranks_per_node) {
+    Quest quest = quest_for(OPENHCOLL_ALLREDUCE, site_of(nodes, ranks_per_node),
+                            "{ collective = 'allreduce', alg = 'exchange' }");
+    quest.sizes = {0, 256};
+    ModelLab lab(quest.site, all_alike_but("ring", [](auto /*bytes*/) { return 5; }));
+    return changes_in(search(quest, lab));
+  };
+  EXPECT_EQ(changes_on(1, 4), Strings());
+  EXPECT_EQ(changes_on(most_direct_ranks_over_network, 1), Strings());
+  EXPECT_EQ(changes_on(most_direct_ranks_over_network + 1, 1), Strings{"ring:0-256"});
 }
 
 TEST(Search, NoiseDoesNotSplitARuleOverAParameterWithoutEffect) {
