@@ -19,11 +19,6 @@ namespace {
 /// UCX reads OPENHCOLL_UCX_* on top of UCX_*, for this context alone.
 constexpr const char* variable_prefix = "OPENHCOLL";
 
-/// Over TCP, every fragment costs system calls and a rendezvous costs two round trips. UCX's own
-/// 8 KiB segments make a 32 KiB exchange several times slower than these.
-constexpr std::size_t tcp_longest_eager = 256 * kib;
-constexpr std::size_t tcp_segment = tcp_longest_eager + 1 * kib;
-
 std::mutex log_mutex;
 int quiet_logs = 0;
 thread_local std::string* first_error = nullptr;  // of this thread's QuietLog
@@ -111,9 +106,10 @@ ucp_context_h open_context(const Worker::Options& options) {
   if (!machine_has_rdma_card() && ucx_is_before(16) && !user_has_set("RNDV_SCHEME")) {
     set("RNDV_SCHEME", "get_zcopy");
   }
-  if (options.long_tcp_segments) {
-    set(name_of_tcp_setting("TX_SEG_SIZE"), std::to_string(tcp_segment));
-    set(name_of_tcp_setting("RX_SEG_SIZE"), std::to_string(tcp_segment));
+  if (options.tcp_segments != TcpSegments::left_to_user) {
+    const std::string bytes = std::to_string(bytes_of(options.tcp_segments));
+    set(name_of_tcp_setting("TX_SEG_SIZE"), bytes);
+    set(name_of_tcp_setting("RX_SEG_SIZE"), bytes);
   }
 
   ucp_params_t features{.field_mask = UCP_PARAM_FIELD_FEATURES, .features = UCP_FEATURE_AM};
@@ -144,19 +140,15 @@ QuietLog::~QuietLog() {
   if (--quiet_logs == 0) ucs_log_pop_handler();
 }
 
-bool Worker::user_has_set_tcp_segments() {
-  return user_has_set("TCP_TX_SEG_SIZE") || user_has_set("TCP_RX_SEG_SIZE");
-}
-
 Context::Context(const Worker::Options& options)
     : handle_(open_context(options)), rendezvous_threshold_(options.rendezvous_threshold) {
-  if (!options.long_tcp_segments) return;
+  if (options.tcp_segments == TcpSegments::left_to_user) return;
   const std::string description =
       printed_by([&](FILE* stream) { ucp_context_print_info(handle_, stream); });
   const auto has = [&](const char* name) { return description.find(name) != std::string::npos; };
   const bool has_rdma = std::ranges::any_of(std::array{" rc_", " dc_", " ud_", " srd/"}, has);
   if (has(" tcp/") && !has_rdma && rendezvous_threshold_ == 0 && !user_has_set("RNDV_THRESH")) {
-    rendezvous_threshold_ = tcp_longest_eager + 1;
+    rendezvous_threshold_ = longest_eager_over_tcp + 1;
   }
 }
 

@@ -9,6 +9,7 @@
 
 #include "base/bytes.hpp"
 #include "base/pinned.hpp"
+#include "progress/ucx/tcp_segments.hpp"
 
 namespace openhcoll::ucx {
 
@@ -19,12 +20,10 @@ class Worker : Pinned {
   struct Options {
     std::string devices;                   // empty for all
     std::size_t rendezvous_threshold = 0;  // 0 to choose by the network
-    bool long_tcp_segments = true;         // must be the same in all processes
-    bool may_share_memory = false;         // see restricted_transports
-    bool wakes_sleeper = false;            // the same in all processes
+    TcpSegments tcp_segments = TcpSegments::whole_eager_message;
+    bool may_share_memory = false;  // see restricted_transports
+    bool wakes_sleeper = false;     // the same in all processes
   };
-
-  static bool user_has_set_tcp_segments();
 
   /// A message whose payload is still with its sender. It must be fetched or dropped.
   using Remote = void*;

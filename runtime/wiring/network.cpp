@@ -123,12 +123,12 @@ std::unique_ptr<ucx::Transport> connect_network(const Host& host, const Layout& 
                                                 ucx::Worker::Options options,
                                                 std::size_t shared_bytes_per_rank) {
   struct Preference {
-    bool sets_tcp_segments;
+    ucx::TcpSegments tcp_segments;
     bool names_devices;
   };
-  const std::vector preferences = host.allgather(
-      Preference{ucx::Worker::user_has_set_tcp_segments(), !options.devices.empty()});
-  options.long_tcp_segments = std::ranges::none_of(preferences, &Preference::sets_tcp_segments);
+  const std::vector preferences =
+      host.allgather(Preference{ucx::tcp_segments_wanted(), !options.devices.empty()});
+  options.tcp_segments = std::ranges::max(preferences, {}, &Preference::tcp_segments).tcp_segments;
 
   const NetworkWireUp wire_up(host, world, shared_bytes_per_rank);
   Attempt on_named_devices(host);

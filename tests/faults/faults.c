@@ -4,20 +4,24 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <netinet/tcp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/socket.h>
 #include <sys/statvfs.h>
 #include <sys/uio.h>
 #include <ucs/type/status.h>
 #include <unistd.h>
 
 static atomic_int calls_seen;
+static atomic_long longest_send;
 
 int faults_calls_seen(void) { return calls_seen; }
+long faults_longest_send(void) { return longest_send; }
 
 /* -1 if the word is absent, else the number after its '=', or 0. */
 static int setting(const char* word) {
@@ -80,8 +84,6 @@ MAY_FAIL(posix_fallocate, ENOSPC)
 MAY_FAIL(socket, refusal(EMFILE))
 MAY_FAIL(bind, refusal(EACCES))
 MAY_FAIL(connect, refusal(ECONNREFUSED))
-MAY_FAIL(getsockopt, refusal(ENOPROTOOPT))
-MAY_FAIL(sendmsg, refusal(ETOOMANYREFS))
 MAY_FAIL(recvmsg, refusal(ECONNRESET))
 MAY_FAIL(stat, refusal(EACCES))
 MAY_FAIL(pthread_create, EAGAIN)
@@ -98,6 +100,23 @@ int statvfs(const char* file, struct statvfs* buf) {
   const int result = REAL(statvfs)(file, buf);
   if (must_fail("statvfs", CALLER)) *buf = (struct statvfs){.f_frsize = 4096, .f_blocks = 1};
   return result;
+}
+
+int getsockopt(int fd, int level, int optname, void* optval, socklen_t* optlen) {
+  if (must_fail("getsockopt", CALLER)) return (int)refusal(ENOPROTOOPT);
+  const int bbr = setting("bbr");
+  if (bbr < 0 || level != SOL_TCP || optname != TCP_CONGESTION) {
+    return REAL(getsockopt)(fd, level, optname, optval, optlen);
+  }
+  snprintf(optval, *optlen, "%s", bbr ? "bbr" : "cubic");
+  return 0;
+}
+
+ssize_t sendmsg(int fd, const struct msghdr* message, int flags) {
+  if (must_fail("sendmsg", CALLER)) return refusal(ETOOMANYREFS);
+  const ssize_t sent = REAL(sendmsg)(fd, message, flags);
+  if (sent > longest_send) longest_send = sent;
+  return sent;
 }
 
 int gethostname(char* name, size_t len) {

@@ -5,6 +5,7 @@
  *   call=N        the Nth call of any of the functions fails
  *   kill=N        the process gets SIGKILL at that call
  *   machine=N     the host name is "machineN"
+ *   bbr=N         new sockets report BBR as their congestion control, or for 0 another
  *   kill_sender   a single copy stops halfway, and its sender gets SIGKILL */
 #ifndef OPENHCOLL_TESTS_FAULTS_FAULTS_H
 #define OPENHCOLL_TESTS_FAULTS_FAULTS_H
@@ -17,6 +18,8 @@ extern "C" {
 
 /* How many calls could have been made to fail so far. */
 int faults_calls_seen(void);
+/* The most bytes that anyone has sent with one sendmsg. */
+long faults_longest_send(void);
 
 #ifdef __cplusplus
 }

@@ -9,6 +9,7 @@
 
 #include "base/bytes.hpp"
 #include "tests/faults/expect.hpp"
+#include "tests/faults/faults.h"
 #include "tests/faults/isolation.hpp"
 #include "tests/faults/mappings.hpp"
 
@@ -247,6 +248,24 @@ TEST(Settings, OfRank0HoldEverywhere) {
     expect_survival(only_on(victim, "UCX_TCP_TX_SEG_SIZE", "8K"), Calls::taken);
   }
   expect_survival(only_on(3, "HCOLL_MAIN_IB", "lo"), Calls::taken);
+}
+
+/// Ranks that chose differently would overrun each other's buffers.
+TEST(Settings, BbrOnOneMachineShortensEveryonesTcpSegments) {
+  for (const int rank_with_bbr : {-1, 0, 1}) {
+    const auto prepare = [&](int rank) {
+      add_fault("machine=" + std::to_string(rank));
+      add_fault(rank == rank_with_bbr ? "bbr=1" : "bbr=0");
+      set_variable("OPENHCOLL_UCX_TLS", "tcp");
+    };
+    const JobOutcome job = run_processes({2, prepare, [&](const ProcessRank& me) {
+                                            me.insist(me.exercise(), "the calls were declined");
+                                            const std::size_t longest = faults_longest_send();
+                                            me.insist((longest <= 64 * kib) == (rank_with_bbr >= 0),
+                                                      std::to_string(longest) + " bytes");
+                                          }});
+    EXPECT_TRUE(job.succeeded()) << rank_with_bbr << ": " << job.output;
+  }
 }
 
 TEST(Settings, OnlyRank0NeedsTheTuningFile) {
