@@ -1,5 +1,8 @@
 #include "kernels/caches.hpp"
 
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,19 +12,30 @@
 namespace openhcoll {
 namespace {
 
-bool is_amd() {
+constexpr unsigned not_amd = 0;
+constexpr unsigned zen_5 = 0x1a;
+
+unsigned amd_family() {
 #ifdef __x86_64__
   __builtin_cpu_init();
-  return __builtin_cpu_is("amd");
-#else
-  return false;
+  unsigned signature = 0;
+  unsigned unused = 0;
+  if (__builtin_cpu_is("amd") && __get_cpuid(1, &signature, &unused, &unused, &unused) != 0) {
+    return (signature >> 8 & 0xf) + (signature >> 20 & 0xff);  // its base and its extension
+  }
 #endif
+  return not_amd;
+}
+
+Sweep sweep_for(unsigned family) {
+  if (family == not_amd) return Sweep::prefetching;
+  return family < zen_5 ? Sweep::in_quarters : Sweep::straight;
 }
 
 }  // namespace
 
 const std::size_t core_cache_bytes = std::max<long>(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 * mib);
-const bool has_near_shared_cache = is_amd();
-Sweep chosen_sweep = is_amd() ? Sweep::in_quarters : Sweep::prefetching;
+const bool has_near_shared_cache = amd_family() != not_amd;
+Sweep chosen_sweep = sweep_for(amd_family());
 
 }  // namespace openhcoll

@@ -17,9 +17,25 @@ template <std::size_t Width>
   }
 }
 
+/// A string move writes whole lines without fetching them first, which for a slot would be from the
+/// cache of its last reader. Below this length its start takes longer than that saves.
+constexpr std::size_t shortest_string_move = 2 * kib;
+
+[[gnu::always_inline]] inline void move_string(std::byte* to, const std::byte* from,
+                                               std::size_t bytes) {
+#if defined(__x86_64__) && !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
+  asm volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(bytes) : : "memory");
+#else
+  std::memcpy(to, from, bytes);
+#endif
+}
+
 template <std::size_t Width>
 [[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from,
                                               std::size_t bytes) {
+  if (bytes >= shortest_string_move && chosen_sweep == Sweep::straight) {
+    return move_string(to, from, bytes);
+  }
   // The first and last lines may overlap their neighbours, so that the rest are stored aligned.
   copy_line<Width>(to, from);
   const std::size_t last = bytes - cache_line;

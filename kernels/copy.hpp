@@ -1,5 +1,6 @@
-// Copies of payload. The C library's memcpy uses `rep movsb` for middling sizes, which some AMD
-// cores run many times slower when source and target lie a few bytes apart modulo the page size.
+// Copies of payload. The C library's memcpy uses `rep movsb` for middling sizes, which AMD's
+// cores before Zen 5 run many times slower when source and target lie a few bytes apart modulo the
+// page size.
 #pragma once
 
 #include <cstddef>

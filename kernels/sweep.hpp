@@ -1,5 +1,5 @@
-// The order in which a loop goes through a long buffer. One that walks straight through has too few
-// cache misses in flight, and there are two ways to have more.
+// The order in which a loop goes through a long buffer. On most cores, one that walks straight
+// through has too few cache misses in flight, and there are two ways to have more.
 #pragma once
 
 #include <cstddef>
@@ -29,8 +29,10 @@ enum class Sweep {
   /// asks for the right to write.
   prefetching,
   /// Walks the buffer's four quarters side by side, which puts four of those prefetchers to work.
-  /// AMD's cores gain from this, and lose by being told what to fetch.
+  /// AMD's cores before Zen 5 gain from this, and lose by being told what to fetch.
   in_quarters,
+  /// Zen 5 needs neither, and copies fastest with the string instruction.
+  straight,
 };
 
 /// The one that suits this processor. Only tests change it.
@@ -43,10 +45,11 @@ inline constexpr std::size_t sweep_step = 4 * cache_line;
 [[gnu::always_inline]] inline std::size_t sweep(std::size_t bytes, auto prefetch, auto work) {
   if (bytes <= prefetch_distance) return 0;
   const bool prefetches = chosen_sweep == Sweep::prefetching;
+  const bool is_in_quarters = chosen_sweep == Sweep::in_quarters;
   // Nothing past the end is asked for: it may be another core's.
-  const std::size_t lane =
-      (prefetches ? bytes - prefetch_distance : bytes / 4) / sweep_step * sweep_step;
-  const std::size_t swept = prefetches ? lane : 4 * lane;
+  const std::size_t reach = prefetches ? bytes - prefetch_distance : bytes;
+  const std::size_t lane = (is_in_quarters ? reach / 4 : reach) / sweep_step * sweep_step;
+  const std::size_t swept = is_in_quarters ? 4 * lane : lane;
   for (std::size_t first = 0; first < lane; first += sweep_step) {
     for (std::size_t at = first; at < swept; at += lane) {
       if (prefetches) {

@@ -220,7 +220,9 @@ class Swept : public ::testing::TestWithParam<Sweep> {
  private:
   Sweep usual_{};
 };
-INSTANTIATE_TEST_SUITE_P(Kernels, Swept, ::testing::Values(Sweep::prefetching, Sweep::in_quarters));
+INSTANTIATE_TEST_SUITE_P(Kernels, Swept,
+                         ::testing::Values(Sweep::prefetching, Sweep::in_quarters,
+                                           Sweep::straight));
 
 TEST_P(Swept, EveryOpOnEveryElementMatchesAScalarLoop) {
   for (const InstructionSet set : supported_instruction_sets()) {
