@@ -11,9 +11,9 @@ namespace {
 constexpr std::chrono::nanoseconds longest_idle_yield{2500};
 constexpr std::chrono::microseconds shortest_time_slice{700};
 constexpr std::int64_t spins_factor_beside_strangers = 8;
-/// Far less than a time slice, or ranks that share a core would go on taking each other for
-/// strangers. No count ensures that: a round that polls a socket takes twenty times as long.
-constexpr std::chrono::microseconds longest_spin_beside_strangers{150};
+/// A round that polls a socket takes many times as long. If it counted as one spin, ranks that
+/// share a core would hold each other up, and even take each other for strangers.
+constexpr std::chrono::nanoseconds time_per_spin{100};
 
 /// One slow yield may be an interrupt. Two or three close together are another process.
 bool is_frequent(std::atomic<int>& average, bool happened) {
@@ -25,11 +25,11 @@ bool is_frequent(std::atomic<int>& average, bool happened) {
 
 }  // namespace
 
-bool Backoff::has_spun_long(std::uint64_t round) {
+bool Backoff::has_spun_long(std::uint64_t round, std::int64_t spins) {
   thread_local std::chrono::steady_clock::time_point began;
   const auto now = std::chrono::steady_clock::now();
-  if (round == 0) began = now;
-  return now - began >= longest_spin_beside_strangers;
+  if (round == untimed_rounds) began = now;
+  return now - began >= spins * time_per_spin;
 }
 
 void Backoff::yield() {

@@ -20,7 +20,7 @@ class Backoff {
   bool pause(std::uint64_t round) {
     const std::int64_t spins = spins_.load(std::memory_order_relaxed);
     if (round >= static_cast<std::uint64_t>(spins) ||
-        (spins > usual_spins_ && has_spun_long(round))) {
+        (round >= untimed_rounds && has_spun_long(round, spins))) {
       yield();
       return true;
     }
@@ -37,8 +37,11 @@ class Backoff {
   }
 
  private:
+  /// A short wait never reads the clock.
+  static constexpr std::uint64_t untimed_rounds = 16;
+
   void yield();
-  static bool has_spun_long(std::uint64_t round);
+  static bool has_spun_long(std::uint64_t round, std::int64_t spins);
 
   int usual_spins_;
   std::atomic<std::int64_t> spins_;

@@ -49,6 +49,11 @@ TEST(Backoff, SpinsAccordingToWhoElseWantsTheCore) {
   EXPECT_EQ(spins_after(backoff, 1us, 50ns), usual_spins);
 }
 
+TEST(Backoff, SlowPollsCountAsSeveralSpins) {
+  Backoff backoff(usual_spins);
+  EXPECT_LT(spins_after(backoff, 1us, 1us), usual_spins / 4);
+}
+
 TEST(Backoff, AWaiterWithSlowPollsDoesNotLookLikeAStrangerItself) {
   constexpr auto poll_of_a_socket = 2us;
   Backoff one(usual_spins);
