@@ -119,8 +119,8 @@ Seat seat_by_binding_alone() {
   return seat;
 }
 
-/// The first RDMA device by name, or "tcp".
-std::string network_device() {
+/// The first by name; empty if there is none.
+std::string rdma_card() {
   std::string first;
   std::error_code no_such_folder;
   for (const auto& device :
@@ -128,11 +128,12 @@ std::string network_device() {
     const std::string name = device.path().filename();
     if (first.empty() || name < first) first = name;
   }
-  return first.empty() ? "tcp" : first;
+  return first;
 }
 
 std::string machine_type(const Topology& topology) {
-  return topology.cpu_model() + " / " + network_device();
+  const std::string card = rdma_card();
+  return topology.cpu_model() + " / " + (card.empty() ? "tcp" : card);
 }
 
 }  // namespace
@@ -146,7 +147,7 @@ Discovery discover() {
 
   const Topology topology;
   place.seat = topology.loaded() ? own_seat(topology) : seat_by_binding_alone();
-  return {place, machine_type(topology), topology.loaded()};
+  return {place, machine_type(topology), topology.loaded(), !rdma_card().empty()};
 }
 
 std::string machine_type() { return machine_type(Topology()); }

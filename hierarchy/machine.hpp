@@ -12,6 +12,7 @@ struct Discovery {
   Place place;
   std::string machine_type;   // the CPU model and the network device, as tuning files name them
   bool has_topology = false;  // if not, only the binding is known
+  bool has_rdma_card = false;
 };
 
 /// Never changes the thread's binding. What cannot be found stays unknown.

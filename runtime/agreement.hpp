@@ -6,6 +6,7 @@
 
 #include "hierarchy/place.hpp"
 #include "runtime/host.hpp"
+#include "runtime/selection/selector.hpp"
 #include "runtime/settings/settings.hpp"
 
 namespace openhcoll {
@@ -14,6 +15,7 @@ namespace openhcoll {
 struct Agreement {
   Settings settings;
   Places places;
+  Conditions conditions;
   std::uint64_t job = 0;  // random
 };
 

@@ -37,7 +37,7 @@ Runtime::Runtime(Host host, const Agreement& agreement)
     : host_(std::move(host)),
       settings_(agreement.settings),
       places_(agreement.places),
-      conditions_{.shared_cores = cores_are_shared(places_)},
+      conditions_(agreement.conditions),
       node_of_process_(assign_nodes(places_, settings_.virtual_nodes.count,
                                     settings_.virtual_nodes.node_of_rank)),
       next_identity_{agreement.job + 1 + host_.rank(), 0},

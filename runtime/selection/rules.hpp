@@ -55,6 +55,7 @@ struct Rule {
   Range bytes;       // of the call
   Range step_bytes;  // of the collective that runs at the rule's level
   std::optional<bool> shared_cores;
+  std::optional<bool> tcp;
   bool as_step = true;  // it also holds where its collective is a step of another
 
   Topic topic = Topic::alg;

@@ -130,8 +130,7 @@ class Selector {
     for (const std::span<const Rule> rules : {std::span(rules_), built_in_rules()}) {
       for (const Rule& rule : rules) {
         if (rule.kind == kind && rule.nodes.contains(shape_.nodes) &&
-            rule.ranks_per_node.contains(shape_.most_per_node) &&
-            rule.shared_cores.value_or(conditions_.shared_cores) == conditions_.shared_cores) {
+            rule.ranks_per_node.contains(shape_.most_per_node) && conditions_.allow(rule)) {
           fitting.push_back(&rule);
         }
       }

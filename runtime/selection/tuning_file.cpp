@@ -87,9 +87,11 @@ std::string describe(const Rule& rule) {
   add("ranks_per_node", rule.ranks_per_node);
   add("bytes", rule.bytes);
   add("step_bytes", rule.step_bytes);
-  if (rule.shared_cores) {
-    fields.emplace_back(*rule.shared_cores ? "shared_cores = true" : "shared_cores = false");
-  }
+  const auto add_flag = [&](const std::string& key, std::optional<bool> flag) {
+    if (flag) fields.push_back(key + (*flag ? " = true" : " = false"));
+  };
+  add_flag("shared_cores", rule.shared_cores);
+  add_flag("tcp", rule.tcp);
   if (!rule.as_step) fields.emplace_back("as_step = false");
   fields.push_back(std::string(name_of(rule.topic)) + " = " + toml_string(describe(rule.pick)));
   return "{ " + joined(fields) + " }";

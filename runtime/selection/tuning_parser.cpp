@@ -182,6 +182,7 @@ class Parser {
               .step_bytes = range_of(entry.get("step_bytes")),
               .origin = place_of(entry.source())};
     rule.shared_cores = flag_of(entry, "shared_cores");
+    rule.tcp = flag_of(entry, "tcp");
     rule.as_step = flag_of(entry, "as_step").value_or(true);
     if (entry.contains("step_bytes") && entry.contains("alg")) {
       fail(entry, "step_bytes is for inter and intra: expected bytes beside alg");
@@ -191,7 +192,7 @@ class Parser {
 
   void parse_entry(const toml::table& entry, Rules& rules) const {
     check_keys(entry, {"collective", "nodes", "ranks_per_node", "bytes", "step_bytes",
-                       "shared_cores", "as_step", "alg", "inter", "intra"});
+                       "shared_cores", "tcp", "as_step", "alg", "inter", "intra"});
     const std::size_t rules_before = rules.size();
     Rule pattern = conditions_of(entry);
     for (const Kind kind : kinds_of(entry)) {

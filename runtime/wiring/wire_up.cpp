@@ -153,7 +153,7 @@ class WireUp {
   void suit_to_caches(shm::Outbox& outbox) const {
     if (settings_.streaming_stores) outbox.slot_writer().insist(*settings_.streaming_stores);
     // A reader on the same core finds a warm slot in its own cache.
-    if (has_near_shared_cache && !cores_are_shared(agreement_.places)) outbox.rotate_long_slots();
+    if (has_near_shared_cache && !agreement_.conditions.shared_cores) outbox.rotate_long_slots();
   }
 
   void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {
@@ -167,7 +167,7 @@ class WireUp {
     // Two copies of ours, on two cores at once, can beat the kernel's one. But they move twice the
     // bytes, which is what counts once many ranks share the memory, or the cores.
     const bool has_bandwidth_to_spare =
-        world_.shape().on_my_node <= few_ranks && !cores_are_shared(agreement_.places);
+        world_.shape().on_my_node <= few_ranks && !agreement_.conditions.shared_cores;
     if (has_bandwidth_to_spare && has_near_shared_cache) return;
     // Below this, pinning the pages costs more than a second copy within the cache.
     single_copy.threshold = core_cache_bytes / 4;

@@ -82,6 +82,7 @@ TEST(BuiltInRules, ServeEveryCallAlikeOnAllNodes) {
       for (const Traits traits : traits_for(kind)) {
         expect_sound_plans({}, kind, shape, traits, {.shared_cores = false});
         expect_sound_plans({}, kind, shape, traits, {.shared_cores = true});
+        expect_sound_plans({}, kind, shape, traits, {.tcp = true});
       }
     }
   }

@@ -62,6 +62,22 @@ TEST(TuningFile, Conditions) {
             "synchronized");
 }
 
+TEST(TuningFile, ARuleCanBeForTcpOrForRdma) {
+  const std::string text = R"toml(version = 1
+[generic]
+rules = [
+  { collective = "bcast", tcp = true, inter = "linear" },
+  { collective = "bcast", tcp = false, inter = "chain" },
+])toml";
+  for (const std::string& form : {text, TuningFile::parse(text, "site.toml").formatted()}) {
+    const Settings settings = accepted({}, form);
+    for (const bool tcp : {false, true}) {
+      EXPECT_EQ(names_in(plan_for(settings, OPENHCOLL_BCAST, grid(9, 1), 8, {}, {.tcp = tcp})),
+                tcp ? "linear" : "chain");
+    }
+  }
+}
+
 TEST(TuningFile, VariablesGoFirstThenTheMachinesSection) {
   const auto bcast = [](const Variables& variables, const std::string& type, std::size_t bytes) {
     const Settings settings = accepted(variables, version_1, type);

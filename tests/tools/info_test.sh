@@ -59,6 +59,8 @@ run 0 env HCOLL_TUNING_FILE=site.toml "$info" --explain allreduce --nodes 4 --ma
 says "by site.toml:5"
 run 0 env HCOLL_TUNING_FILE=site.toml "$info" --explain barrier --nodes 4 --shared-cores
 says "by site.toml:13"
+run 0 "$info" --explain bcast --nodes 4 --ranks-per-node 1 --bytes 32K --tcp
+says "binomial"
 
 # The machine type that --topology prints chooses the section.
 sed "s|$xeon|$("$info" --topology | sed -n 's/^ *type: *//p')|" site.toml > mine.toml

@@ -119,8 +119,8 @@ void print_explanation(std::ostream& out, const Question& question, const Settin
     out << "left to the host MPI: " << why << '\n';
     return;
   }
-  const Explanation explanation = explain_plan(settings.rules, call.kind, shape, traits,
-                                               {.shared_cores = question.shared_cores}, bytes);
+  const Explanation explanation =
+      explain_plan(settings.rules, call.kind, shape, traits, question.conditions, bytes);
   if (explanation.plan.composition == nullptr) {
     print_flat(out, explanation, shape);
   } else {

@@ -49,7 +49,9 @@ void declare_question(CLI::App& app, Request& request) {
            app.add_flag("--non-commutative", question.non_commutative, "A non-commutative op"),
            app.add_flag("--in-place", question.in_place, "MPI_IN_PLACE"),
            app.add_flag("--round-robin", question.round_robin, "Ranks are dealt to nodes in turn"),
-           app.add_flag("--shared-cores", question.shared_cores, "More ranks than cores"),
+           app.add_flag("--shared-cores", question.conditions.shared_cores,
+                        "More ranks than cores"),
+           app.add_flag("--tcp", question.conditions.tcp, "A machine has no RDMA card"),
        }) {
     detail->needs(explain)->group("The call to explain");
   }

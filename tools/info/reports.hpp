@@ -27,7 +27,7 @@ struct Question {
   bool non_commutative = false;
   bool in_place = false;
   bool round_robin = false;
-  bool shared_cores = false;
+  Conditions conditions;
 };
 
 /// Throws Mistake, before it prints anything, if the question makes no sense.

@@ -50,9 +50,10 @@ Site find_site(bench::Job& job, const Settings& settings) {
   struct Whereabouts {
     Place place;
     std::uint64_t machine_type;
+    bool has_rdma_card;
   };
   const Discovery found = discover();
-  const Whereabouts mine{found.place, hash_of(found.machine_type)};
+  const Whereabouts mine{found.place, hash_of(found.machine_type), found.has_rdma_card};
   std::vector<Whereabouts> everyone(job.facts().ranks);
   job.allgather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(everyone)));
 
@@ -65,7 +66,8 @@ Site find_site(bench::Job& job, const Settings& settings) {
   std::iota(processes.begin(), processes.end(), 0);
   const VirtualNodes& parts = settings.virtual_nodes;
   site.shape = Layout(processes, 0, assign_nodes(places, parts.count, parts.node_of_rank)).shape();
-  site.conditions.shared_cores = cores_are_shared(places);
+  site.conditions = {.shared_cores = cores_are_shared(places),
+                     .tcp = !std::ranges::all_of(everyone, &Whereabouts::has_rdma_card)};
   return site;
 }
 

@@ -17,7 +17,7 @@ struct Site {
 
   bool is_served_by(const Rule& rule) const {
     return rule.nodes.contains(shape.nodes) && rule.ranks_per_node.contains(shape.most_per_node) &&
-           rule.shared_cores != !conditions.shared_cores;
+           conditions.allow(rule);
   }
   bool has_two_levels() const { return shape.nodes > 1 && shape.most_per_node > 1; }
 
