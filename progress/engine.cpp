@@ -83,9 +83,8 @@ void Engine::defer(Operation& operation, Task task) {
   operation.may_be_left_alone = true;
   operation.schedule(std::move(task));
   started_.push(operation);
-  if (options_.help == Help::none) return;
-  fegetmode(&floating_point_mode_);
-  keep_helper_awake();
+  if (helper_) fegetmode(&floating_point_mode_);
+  if (options_.help != Help::none) keep_helper_awake();
 }
 
 void Engine::keep_helper_awake() {
@@ -198,6 +197,7 @@ HelperThread::Found Engine::help() try {
   if (has_work && !is_attended) return pending_work;
   if (has_work || had_work) return attended_work;
   if (!transports_.network) return nothing;
+  if (transports_.network->is_sending_copies()) return pending_work;
   return !was_in_use && transports_.network->worker()->arm() ? nothing : loose_ends;
 } catch (const std::exception& error) {
   options_.give_up(error.what());

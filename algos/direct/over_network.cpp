@@ -19,6 +19,8 @@ bool Direct::post_over_network(Tag tag, std::span<const Parcel> parcels) {
     if (!remote_[to]->takes_unconfirmed(message.size())) return false;
   }
   ucx::Transport& network = engine_->network_for_transfer();
+  // Copies must not pile up: after this rank's last call, only the helper thread would send them.
+  if (network.is_sending_copies()) return false;
   for (const auto& [to, message] : parcels) {
     if (network.send_at_once(*remote_[to], tag, message)) continue;
     if (to == parcels.front().to) return false;

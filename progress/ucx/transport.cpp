@@ -54,12 +54,12 @@ class Transport::SendingCopy final : public Worker::Completion, public Pooled {
   }
 
   void start(Worker::Endpoint to) {
-    ++transport_.in_flight_;
+    ++transport_.copies_in_flight_;
     transport_.worker_->send(to, header_.bytes(), message_.bytes(), false, *this);
   }
 
   void on_complete() override {
-    --transport_.in_flight_;
+    --transport_.copies_in_flight_;
     delete this;
   }
 

@@ -28,7 +28,7 @@ class Transport final : Worker::Listener, Pinned {
   void receive(Transfer& transfer);
 
   /// Polling costs a system call over TCP, so it is worth asking first.
-  bool has_transfers() const { return in_flight_ != 0; }
+  bool has_transfers() const { return in_flight_ != 0 || is_sending_copies(); }
   bool poll() {
     const bool moved = worker_->poll();
     if (!to_fetch_.empty()) start_fetches();
@@ -73,6 +73,7 @@ class Transport final : Worker::Listener, Pinned {
   /// False, with nothing sent, unless UCX can take it on the spot.
   bool send_at_once(Peer& to, Tag tag, ConstBytes message);
   void send_copy(Peer& to, Tag tag, ConstBytes message);
+  bool is_sending_copies() const { return copies_in_flight_ != 0; }
 
  private:
   struct Header {
@@ -99,6 +100,7 @@ class Transport final : Worker::Listener, Pinned {
   std::unordered_map<int, Peer> peers_;
   Queue<Arrival> to_fetch_;
   int in_flight_ = 0;
+  int copies_in_flight_ = 0;
 };
 
 }  // namespace openhcoll::ucx

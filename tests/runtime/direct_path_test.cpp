@@ -1,6 +1,8 @@
 // Short calls in one round, which each rank runs with or without a coroutine, as it sees fit.
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <cfenv>
 #include <chrono>
 #include <cmath>
 #include <thread>
@@ -31,6 +33,13 @@ openhcoll_request* start_as_coroutine(openhcoll_context* context,
   EXPECT_EQ(openhcoll_prepare(context, &call, &request), OPENHCOLL_OK);
   EXPECT_EQ(openhcoll_restart(request), OPENHCOLL_OK);
   return request;
+}
+
+/// The direct path uses only connections that are there already.
+void connect(const ThreadRank& me) {
+  for (int turn = 0; turn < 3; ++turn) {
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+  }
 }
 
 struct Case {
@@ -93,12 +102,9 @@ INSTANTIATE_TEST_SUITE_P(Nodes, DirectPathOn, ::testing::Values("0,0,0,0", "0,1,
 /// The parameter is the number of nodes.
 class DirectPair : public ::testing::TestWithParam<int> {
  protected:
-  /// The two are connected when `body` begins.
   static void run_on_two(const std::function<void(const ThreadRank&)>& body) {
     run_job(2, {{"HCOLL_VIRTUAL_NODES", std::to_string(GetParam())}}, [&](const ThreadRank& me) {
-      for (int turn = 0; turn < 3; ++turn) {
-        EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
-      }
+      connect(me);
       body(me);
     });
   }
@@ -187,6 +193,52 @@ TEST_P(DirectPair, ANonblockingCallReportsTruncation) {
     openhcoll_request_free(request);
     EXPECT_EQ(values, (Doubles{1, 1, me.rank + 1.0}));
     EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BARRIER)), OPENHCOLL_OK);
+  });
+}
+
+/// The host claims to drive the runtime, yet the helper polls the network and so does rank 0's sum.
+TEST(DirectPath, ASumOnTheHelperThreadRoundsAsItsCallerWould) {
+  const auto body = [](const ThreadRank& me) {
+    connect(me);
+    std::fesetround(FE_UPWARD);
+    double mine = me.rank == 0 ? 1 : 1e-30;
+    double sum = 0;
+    if (me.rank == 1) me.meet();
+    openhcoll_request* request = start(me.world, on_doubles(OPENHCOLL_ALLREDUCE, &mine, &sum, 1));
+    if (me.rank == 0) {
+      EXPECT_EQ(openhcoll_test(request), OPENHCOLL_IN_PROGRESS);
+      me.meet();
+      std::this_thread::sleep_for(milliseconds(200));
+    }
+    finish(request);
+    std::fesetround(FE_TONEAREST);
+    EXPECT_GT(sum, 1.0);
+  };
+  run_job(2, {{"HCOLL_VIRTUAL_NODES", "2"}}, body,
+          [](openhcoll_host& host) { host.drives_runtime = 1; });
+}
+
+/// What the root got ahead by would be left to the helper thread, if it made no further call.
+TEST(DirectPath, ARootWaitsOnceASocketIsFull) {
+  constexpr int calls = 600;  // they may all go unconfirmed
+  std::atomic<int> sent = 0;
+  const Environment small_sockets{{"HCOLL_VIRTUAL_NODES", "3"},
+                                  {"HCOLL_BCAST_ALG", "multicast"},
+                                  {"UCX_TCP_SNDBUF", "32k"},
+                                  {"UCX_TCP_RCVBUF", "32k"}};
+  run_job(3, small_sockets, [&](const ThreadRank& me) {
+    connect(me);
+    if (me.rank == 2) {
+      std::this_thread::sleep_for(milliseconds(100));
+      EXPECT_LT(sent, calls);
+    }
+    for (int call = 0; call < calls; ++call) {
+      Doubles values(1000, me.rank == 0 ? call : -1);
+      EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), 1000)),
+                OPENHCOLL_OK);
+      EXPECT_TRUE(values == Doubles(1000, call));
+      if (me.rank == 0) ++sent;
+    }
   });
 }
 
