@@ -38,4 +38,24 @@ const std::size_t core_cache_bytes = std::max<long>(sysconf(_SC_LEVEL2_CACHE_SIZ
 const bool has_near_shared_cache = amd_family() != not_amd;
 Sweep chosen_sweep = sweep_for(amd_family());
 
+// sysconf may give the sum over all chiplets.
+std::size_t near_shared_cache_bytes() {
+#ifdef __x86_64__
+  constexpr unsigned cache_properties = 0x8000001d;
+  constexpr unsigned third_level = 3;
+  unsigned kind = 0;
+  unsigned shape = 0;
+  unsigned last_set = 0;
+  unsigned unused = 0;
+  if (has_near_shared_cache &&
+      __get_cpuid_count(cache_properties, third_level, &kind, &shape, &last_set, &unused) != 0 &&
+      (kind >> 5 & 7) == third_level) {
+    const std::size_t ways = (shape >> 22) + 1;
+    const std::size_t partitions = (shape >> 12 & 0x3ff) + 1;
+    return ways * partitions * cache_line * (std::size_t{last_set} + 1);
+  }
+#endif
+  return 0;
+}
+
 }  // namespace openhcoll

@@ -14,10 +14,16 @@ extern const std::size_t core_cache_bytes;
 /// Intel's, it is the other way round.
 extern const bool has_near_shared_cache;
 
-/// Whether to write a result past the caches, which it will have left before anyone reads it. On a
-/// mesh, one core streams more slowly than it copies with prefetches.
+/// The size of one such cache, not of all in the processor. Zero if there is none, or it is hidden.
+std::size_t near_shared_cache_bytes();
+
+/// A result this long will have left the caches before anyone reads it.
+inline std::size_t shortest_streamed_result() { return 4 * core_cache_bytes; }
+
+/// Whether to write a result past the caches. On a mesh, one core streams more slowly than it
+/// copies with prefetches.
 inline bool is_worth_streaming(std::size_t bytes) {
-  return bytes >= 4 * core_cache_bytes && has_near_shared_cache;
+  return bytes >= shortest_streamed_result() && has_near_shared_cache;
 }
 
 }  // namespace openhcoll

@@ -87,7 +87,8 @@ bool Transport::must_queue(Transfer& send) const {
 
 bool Transport::is_worth_offering(const Transfer& send) const {
   const std::size_t bytes = send.data.size();
-  if (bytes >= single_copy_.threshold && !send.is_pushed) return true;
+  if (bytes >= single_copy_.threshold && bytes < single_copy_.ceiling && !send.is_pushed)
+    return true;
   return bytes > single_copy_.longest_left_in_slots && send.pending->operation().may_be_left_alone;
 }
 

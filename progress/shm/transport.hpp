@@ -30,6 +30,8 @@ class Transport : Pinned {
     /// A sender that may be left alone offers whatever is longer, pushed or not. Otherwise its
     /// receiver would wait for it to come back and write the rest.
     std::size_t longest_left_in_slots = std::numeric_limits<std::size_t>::max();
+    /// From this length on, `threshold` no longer applies.
+    std::size_t ceiling = std::numeric_limits<std::size_t>::max();
   };
 
   /// `memory` is the node's, zeroed at first, and outlives the transport.

@@ -166,11 +166,15 @@ class WireUp {
     }
     // Two copies of ours, on two cores at once, can beat the kernel's one. But they move twice the
     // bytes, which is what counts once many ranks share the memory, or the cores.
-    const bool has_bandwidth_to_spare =
-        world_.shape().on_my_node <= few_ranks && !agreement_.conditions.shared_cores;
-    if (has_bandwidth_to_spare && has_near_shared_cache) return;
+    const int ranks = world_.shape().on_my_node;
+    const bool has_bandwidth_to_spare = ranks <= few_ranks && !agreement_.conditions.shared_cores;
     // Below this, pinning the pages costs more than a second copy within the cache.
     single_copy.threshold = core_cache_bytes / 4;
+    if (!has_bandwidth_to_spare || !has_near_shared_cache) return;
+    // They also lose where the slots push a call's buffers, of several messages each, out of the
+    // shared cache, until results are so long that they are streamed past it.
+    single_copy.threshold = std::max(single_copy.threshold, near_shared_cache_bytes() / ranks / 8);
+    single_copy.ceiling = shortest_streamed_result();
   }
 
   /// UCX takes for granted what we prove, and ends the job where it is wrong.

@@ -248,6 +248,19 @@ TEST(SharedMemory, APushedMessageIsNotOffered) {
   EXPECT_TRUE(node.receive(1, 0, 1, 10'000).data == sent.data);
 }
 
+TEST(SharedMemory, OffersOnlyBetweenTheThresholdAndTheCeiling) {
+  SingleCopy single_copy = single_copies_from(getpid());
+  single_copy.ceiling = 10 * kib;
+  for (const std::size_t bytes : {8 * kib - 1, 8 * kib, 10 * kib - 1, 10 * kib}) {
+    Node node(single_copy);
+    Message& sent = node.send(0, {1}, 1, noise(bytes, 1));
+    const bool waits_for_its_reader = !sent.done();
+    EXPECT_EQ(waits_for_its_reader, bytes >= 8 * kib && bytes < 10 * kib) << bytes;
+    const Message& received = node.receive(1, 0, 1, bytes);
+    EXPECT_TRUE(node.all_done() && received.data == sent.data);
+  }
+}
+
 TEST(SharedMemory, AReceiverNeedsNoHelpFromASenderThatHasGoneOn) {
   const std::uint64_t secret = 42;
   if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
