@@ -2,6 +2,8 @@
 // make a 32 KiB exchange several times slower than it need be.
 #pragma once
 
+#include <cstdint>
+
 #include "base/bytes.hpp"
 
 namespace openhcoll::ucx {
