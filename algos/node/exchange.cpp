@@ -1,10 +1,12 @@
 // One round: each rank multicasts what the others need and reads what it needs. Nothing is
 // forwarded, so the latency is that of one cache line, and a rank that shares its core with others
 // has to be scheduled only once or twice.
+#include <cstddef>
 #include <numeric>
 
 #include "algos/fold.hpp"
 #include "algos/node/catalogue.hpp"
+#include "kernels/caches.hpp"
 #include "kernels/copy.hpp"
 
 namespace openhcoll::node {
@@ -40,7 +42,13 @@ Task multicast_bcast(Channel channel, Call call, Parameters /*unused*/) {
 Task multicast_allgather(Channel channel, Call call, Parameters /*unused*/) {
   Pending transfers = channel.batch();
   if (call.bytes != 0) channel.send_to_all_others(transfers, call.input());
-  channel.copy(transfers, call.block_from(channel.rank()).data(), call.input());
+  std::byte* const own_block = call.block_from(channel.rank()).data();
+  if (call.bytes < shortest_streamed_result()) {
+    // Peers are busy with their own blocks meanwhile, and then find this one in the cache.
+    copy_bytes(own_block, call.input());
+  } else {
+    channel.copy(transfers, own_block, call.input());
+  }
   for (int peer = 0; peer < channel.size(); ++peer) {
     const Bytes block = call.block_from(peer);
     if (peer != channel.rank() && !block.empty()) channel.receive(transfers, peer, block);
