@@ -34,7 +34,9 @@ Sweep sweep_for(unsigned family) {
 
 }  // namespace
 
-const std::size_t core_cache_bytes = std::max<long>(sysconf(_SC_LEVEL2_CACHE_SIZE), 1 * mib);
+std::size_t second_level_cache_bytes() { return std::max(sysconf(_SC_LEVEL2_CACHE_SIZE), 0L); }
+
+const std::size_t core_cache_bytes = std::max(second_level_cache_bytes(), 1 * mib);
 const bool has_near_shared_cache = amd_family() != not_amd;
 Sweep chosen_sweep = sweep_for(amd_family());
 

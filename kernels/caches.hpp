@@ -5,6 +5,9 @@
 
 namespace openhcoll {
 
+/// Zero if it is hidden.
+std::size_t second_level_cache_bytes();
+
 /// How much a core can work on without going to memory: its second-level cache. A core with less
 /// than 1 MiB of that has as much of a shared cache close by.
 extern const std::size_t core_cache_bytes;

@@ -19,7 +19,8 @@ Signal signal_for(std::size_t piece_bytes, ConstBytes rest) {
 Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
     : region_(layout.region(memory, me)),
       lanes_(layout.ranks()),
-      reserve_bytes_(layout.reserve_bytes()) {
+      reserve_bytes_(layout.reserve_bytes()),
+      slot_writer_(layout.short_slots().count + layout.long_slots().count) {
   for (int peer = 0; peer < layout.ranks(); ++peer) {
     Link& link = layout.link(memory, me, peer);
     lanes_[peer].ring = RingWriter(link.cells, layout.link(memory, peer, me).receipt);
@@ -37,11 +38,31 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
   fill(pools_[1], layout.long_slots());
 }
 
-std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes rest) {
+void Outbox::rotate_long_slots(std::size_t preferred_bytes) {
+  Pool& pool = pools_[1];
+  pool.rotates = true;
+  for (std::size_t i = 0; i < pool.slots.size(); ++i) {
+    pool.slots[i].is_preferred = i * pool.capacity < preferred_bytes;
+  }
+}
+
+std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes message,
+                                              std::size_t from) {
+  const ConstBytes rest = message.subspan(from);
   const std::size_t bytes = std::min(rest.size(), longest_piece());
   if (!has_room(to, bytes)) return post_in_reserves(to, tag, rest);
+  if (message.size() > longest_piece() && pools_[1].rotates) put_preferred_slot_first(to);
   post(to, tag, signal_for(bytes, rest), rest.first(bytes));
   return bytes;
+}
+
+void Outbox::put_preferred_slot_first(Peers to) {
+  std::vector<Slot*>& free = pools_[1].free;
+  if (std::ranges::none_of(free, &Slot::is_preferred)) {
+    for (const int peer : to) collect(peer);
+  }
+  const auto slot = std::ranges::find_if(free, &Slot::is_preferred);
+  if (slot != free.end()) std::rotate(free.begin(), slot, slot + 1);
 }
 
 bool Outbox::takes_unasked_after_collecting(Peers to, std::size_t bytes, std::size_t payloads) {

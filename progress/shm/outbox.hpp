@@ -24,8 +24,9 @@ class Outbox {
   SlotWriter& slot_writer() { return slot_writer_; }
 
   /// Lets each line of the long slots rest until its readers' own caches have dropped it.
-  /// Otherwise a few slots are used again and again, and stay in the cache.
-  void rotate_long_slots() { pools_[1].rotates = true; }
+  /// Otherwise a few slots are used again and again, and stay in the cache. Messages of several
+  /// pieces keep to the first `preferred_bytes` where they can: their own buffers fill the cache.
+  void rotate_long_slots(std::size_t preferred_bytes);
 
   std::size_t longest_piece() const { return pools_[1].capacity; }
 
@@ -64,9 +65,9 @@ class Outbox {
     return true;
   }
 
-  /// Posts the next piece of a message, and returns its length; nothing if there is no room. There
-  /// is always room once `to` have consumed what they were sent.
-  std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes rest);
+  /// Posts the piece of a message that begins at `from`, and returns its length; nothing if there
+  /// is no room. There is always room once `to` have consumed what they were sent.
+  std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes message, std::size_t from);
 
   /// After a payload of `bytes`, expects another: takes the next slot's lines back from the caches
   /// of their last readers, so that the next message need not wait for that.
@@ -89,6 +90,7 @@ class Outbox {
     std::size_t offset;
     int readers = 0;
     std::size_t rested_from = 0;  // where its last payload ended, if the pool rotates
+    bool is_preferred = false;    // by messages of several pieces
 
     /// Where in the region its next payload goes.
     std::size_t place_for(std::size_t bytes) const;
@@ -122,6 +124,7 @@ class Outbox {
   Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }
   bool takes_unasked_after_collecting(Peers to, std::size_t bytes, std::size_t payloads);
   void post_in_slot(Pool& pool, Peers to, Tag tag, Signal signal, ConstBytes payload);
+  void put_preferred_slot_first(Peers to);
   void claim_next_slot(std::size_t bytes);
   std::optional<std::size_t> post_in_reserves(Peers to, Tag tag, ConstBytes rest);
 

@@ -24,8 +24,6 @@ std::uint64_t percent_needed(std::size_t bytes, bool streams_already) {
 /// About a millisecond, so that trials take a hundredth of the time at most.
 constexpr std::uint64_t ticks_between_trials = 1 << 21;
 constexpr std::size_t longest_half_of_trial = 8 * kib;
-/// As many as there can be slots.
-constexpr int most_writes_before_trial = 4096;
 
 /// When all earlier stores have arrived.
 std::uint64_t settled_ticks() {
@@ -74,16 +72,15 @@ void SlotWriter::write_long(std::byte* slot, ConstBytes payload, bool may_hold_t
 std::size_t SlotWriter::hold_trial_if_due([[maybe_unused]] std::byte* slot,
                                           [[maybe_unused]] ConstBytes payload) {
 #ifdef __x86_64__
-  const bool awaits_slot = patience_ != 0;
-  if (!awaits_slot && __rdtsc() - last_trial_ < ticks_between_trials) return 0;
-  if (awaits_slot && slot != awaited_slot_) {
+  if (!awaits_slot() && __rdtsc() - last_trial_ < ticks_between_trials) return 0;
+  if (awaits_slot() && slot != awaited_slot_) {
     --patience_;
     return 0;
   }
   const std::size_t half = std::min(std::bit_floor(payload.size()) / 2, longest_half_of_trial);
   const Trial trial = write_both_ways(slot, payload.first(2 * half));
-  const bool is_rehearsal = streams_ && !awaits_slot;
-  patience_ = is_rehearsal || judge(trial) ? most_writes_before_trial : 0;
+  const bool is_rehearsal = streams_ && !awaits_slot();
+  patience_ = is_rehearsal || judge(trial) ? most_writes_before_trial_ : 0;
   awaited_slot_ = slot;
   last_trial_ = __rdtsc();
   return 2 * half;

@@ -20,6 +20,8 @@ class SlotWriter {
   /// For less, the wait for memory outweighs any gain.
   static constexpr std::size_t shortest_streamed = 4 * kib;
 
+  explicit SlotWriter(int slots) : most_writes_before_trial_(2 * slots) {}
+
   /// Trials are held only at a slot's very start, because only that is sure to come round again.
   void write(std::byte* slot, std::size_t offset, ConstBytes payload) {
     if (payload.size() < shortest_streamed) return copy_bytes(slot + offset, payload);
@@ -27,6 +29,9 @@ class SlotWriter {
   }
 
   bool would_stream(std::size_t bytes) const { return streams_ && bytes >= shortest_streamed; }
+
+  /// A slot that does not come round in twice the time that all would take is given up.
+  bool awaits_slot() const { return patience_ != 0; }
 
   /// Ends the trials.
   void insist(bool streams);
@@ -44,6 +49,7 @@ class SlotWriter {
   /// Returns how much it has written.
   std::size_t hold_trial_if_due(std::byte* slot, ConstBytes payload);
 
+  int most_writes_before_trial_;
   bool streams_ = false;
   bool holds_trials_ = true;
   bool is_in_doubt_ = false;  // the last trial spoke for the other way

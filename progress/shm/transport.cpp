@@ -107,7 +107,7 @@ bool Transport::advance(Transfer& send) {
     if (send.stage == unasked && outbox_.any_congested(to)) {
       return post_question(send, Signal::ask, {});
     }
-    const auto posted = outbox_.post_piece(to, send.tag, send.data.subspan(send.moved));
+    const auto posted = outbox_.post_piece(to, send.tag, send.data, send.moved);
     if (!posted) return send.moved != before;
     send.moved += *posted;
   } while (send.moved < send.data.size());

@@ -153,7 +153,13 @@ class WireUp {
   void suit_to_caches(shm::Outbox& outbox) const {
     if (settings_.streaming_stores) outbox.slot_writer().insist(*settings_.streaming_stores);
     // A reader on the same core finds a warm slot in its own cache.
-    if (has_near_shared_cache && !agreement_.conditions.shared_cores) outbox.rotate_long_slots();
+    if (!has_near_shared_cache || agreement_.conditions.shared_cores) return;
+    outbox.rotate_long_slots(std::max(second_level_cache_bytes(), spare_shared_cache_bytes()));
+  }
+
+  /// How much of the third-level cache a rank can fill beside a call's buffers.
+  std::size_t spare_shared_cache_bytes() const {
+    return near_shared_cache_bytes() / world_.shape().on_my_node / 8;
   }
 
   void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {
@@ -173,7 +179,7 @@ class WireUp {
     if (!has_bandwidth_to_spare || !has_near_shared_cache) return;
     // They also lose where the slots push a call's buffers, of several messages each, out of the
     // shared cache, until results are so long that they are streamed past it.
-    single_copy.threshold = std::max(single_copy.threshold, near_shared_cache_bytes() / ranks / 8);
+    single_copy.threshold = std::max(single_copy.threshold, spare_shared_cache_bytes());
     single_copy.ceiling = shortest_streamed_result();
   }
 

@@ -12,13 +12,14 @@ namespace {
 
 using shm::SlotWriter;
 
+constexpr int slots = 8;
 constexpr SlotWriter::Trial between_neighbours{8 * kib, 1000, 1800};
 constexpr SlotWriter::Trial between_chiplets{8 * kib, 11'000, 1800};
 constexpr SlotWriter::Trial between_close_chiplets{8 * kib, 3700, 1860};
 constexpr SlotWriter::Trial on_cold_slots{8 * kib, 2400, 1800};
 
 TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
-  SlotWriter writer;
+  SlotWriter writer(slots);
   for (const bool streams : {true, false, true}) {
     const SlotWriter::Trial trial = streams ? between_chiplets : between_neighbours;
     EXPECT_TRUE(writer.judge(trial));
@@ -30,14 +31,14 @@ TEST(SlotWriter, ChangesItsWayAfterTwoTrialsInARow) {
 }
 
 TEST(SlotWriter, StreamsWhenThatTakesHalfTheTime) {
-  SlotWriter writer;
+  SlotWriter writer(slots);
   EXPECT_TRUE(writer.judge(between_close_chiplets));
   EXPECT_FALSE(writer.judge(between_close_chiplets));
   EXPECT_TRUE(writer.would_stream(32 * kib));
 }
 
 TEST(SlotWriter, IgnoresOddTrials) {
-  SlotWriter writer;
+  SlotWriter writer(slots);
   for (int again = 0; again < 3; ++again) {
     EXPECT_TRUE(writer.judge(between_chiplets));
     EXPECT_FALSE(writer.judge(between_neighbours));
@@ -46,13 +47,30 @@ TEST(SlotWriter, IgnoresOddTrials) {
 }
 
 TEST(SlotWriter, KeepsEitherWayOnColdSlots) {
-  SlotWriter writer;
+  SlotWriter writer(slots);
   EXPECT_FALSE(writer.judge(on_cold_slots));
   while (writer.judge(between_chiplets)) {
   }
   EXPECT_FALSE(writer.judge(on_cold_slots));
   EXPECT_TRUE(writer.would_stream(32 * kib));
 }
+
+#ifdef __x86_64__
+TEST(SlotWriter, SoonGivesUpASlotThatDoesNotComeRound) {
+  SlotWriter writer(slots);
+  while (writer.judge(between_chiplets)) {
+  }
+  const std::vector<std::byte> payload(8 * kib);
+  std::vector<std::byte> abandoned = payload;
+  std::vector<std::byte> in_use = payload;
+  writer.write(abandoned.data(), 0, payload);  // the rehearsal
+  for (int write = 0; write < 2 * slots; ++write) {
+    ASSERT_TRUE(writer.awaits_slot());
+    writer.write(in_use.data(), 0, payload);
+  }
+  EXPECT_FALSE(writer.awaits_slot());
+}
+#endif
 
 TEST(SlotWriter, WritesThePayloadAndNoMoreInEveryWay) {
   Random random(1);
@@ -61,7 +79,7 @@ TEST(SlotWriter, WritesThePayloadAndNoMoreInEveryWay) {
   for (std::size_t bytes = 1; bytes <= payload.size(); bytes += 455) {
     enum Way { cached, streamed, on_trial };
     for (const Way way : {cached, streamed, on_trial}) {
-      SlotWriter writer;  // a new one's first long payload is a trial
+      SlotWriter writer(slots);  // a new one's first long payload is a trial
       if (way != on_trial) writer.insist(way == streamed);
       std::vector<std::byte> slot(payload.size() + cache_line);
       std::vector<std::byte> expected = slot;

@@ -357,7 +357,7 @@ TEST(SharedMemory, RandomTrafficThroughSlotsUsedInEveryWay) {
   Node node({}, {Node::ranks, 8, 8 * kib});
   for (const int rank : Node::everyone) {
     node.outbox(rank).slot_writer().insist(rank % 2 == 0);
-    if (rank < 2) node.outbox(rank).rotate_long_slots();
+    if (rank < 2) node.outbox(rank).rotate_long_slots(rank * 16 * kib);
   }
   check_random_traffic(5, std::move(node));
 }
