@@ -21,18 +21,16 @@ void stop_in_session() {
   PMPI_Comm_free(&adapter.world);
 }
 
-int attach(const openhcoll_shim* own_shim, const void* comm_of_session) {
-  const auto* first = static_cast<const MPI_Comm*>(comm_of_session);
+int attach(const openhcoll_shim* own_shim, const void* own_world, const void* first_comm) {
+  const auto* first = static_cast<const MPI_Comm*>(first_comm);
   shim = own_shim;
-  adapter.world = MPI_COMM_WORLD;
+  adapter.world = own_world != nullptr ? *static_cast<const MPI_Comm*>(own_world) : MPI_COMM_WORLD;
   adapter.has_only_sessions = first != nullptr;
-  if (first != nullptr) PMPI_Comm_dup(*first, &adapter.world);
   const Hooks hooks{"pmpi", [](void* /*unused*/) { drive_host(); }, stop};
   adapter.find = shim->find;
   adapter.host_has_hook = register_progress_hook();
   if (!start_runtime(hooks)) {
     unregister_progress_hook();
-    if (first != nullptr) PMPI_Comm_free(&adapter.world);
     return 0;
   }
   probe_aliased_allreduce();
@@ -50,7 +48,6 @@ int attach(const openhcoll_shim* own_shim, const void* comm_of_session) {
 
 constinit const openhcoll_adapter openhcoll_pmpi{openhcoll::pmpi::fit,
                                                  [] { return load_core("../", "pmpi"); },
-                                                 unload_core,
-                                                 openhcoll::pmpi::attach,
-                                                 openhcoll::pmpi::communicators::note_other_session,
+                                                 unload_core, openhcoll::pmpi::attach,
+
                                                  openhcoll::pmpi::stop_in_session};

@@ -18,6 +18,7 @@ constinit Communicator self;
 /// the hosts also call it for thread, stream and shrunk communicators.
 constinit thread_local bool is_duplicating = false;
 constinit thread_local bool is_opening_a_file = false;
+/// Whether this process has a session that may outlast the runtime, which ends in MPI_Finalize.
 std::atomic<bool> has_other_sessions = false;
 
 struct Registry {
@@ -118,15 +119,13 @@ void after_joining(First /*first_argument*/, MPI_Comm created) {
     return;
   }
   joined.may_outlive_world = holds_on_any_member(joined, has_other_sessions);
-  // Unlike MPI_Finalize, the end of a session need not come between the same two calls on all
-  // ranks. And a session may have threads although the world has none.
-  if (joined.may_outlive_world &&
-      (adapter.has_only_sessions || holds_on_any_member(joined, !adapter.concurrent)))
+  // A session may have threads although the world has none.
+  if (joined.may_outlive_world && holds_on_any_member(joined, !adapter.concurrent))
     PMPI_Comm_delete_attr(created, key);
 }
 
 void after_create_from_group(MPI_Group group, MPI_Comm created) {
-  if (!adapter.has_only_sessions) note_other_session();
+  if (!adapter.has_only_sessions) has_other_sessions = true;
   after_joining(group, created);
 }
 
@@ -266,8 +265,6 @@ void start() {
 }
 
 void adopt(MPI_Comm first) { attach(first, nullptr, false); }
-
-void note_other_session() { has_other_sessions = true; }
 
 Communicator* look_up(MPI_Comm comm) {
   if (comm == MPI_COMM_NULL) return nullptr;

@@ -9,8 +9,6 @@ namespace openhcoll::pmpi::communicators {
 void start();
 /// Collective, for the communicator with which the runtime has started in a session.
 void adopt(MPI_Comm first);
-/// The program has opened a session that may outlive the runtime.
-void note_other_session();
 
 /// Also stores the handle, which is not yet known when a duplicate's attribute is copied.
 Communicator* look_up(MPI_Comm comm);

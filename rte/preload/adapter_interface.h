@@ -29,11 +29,11 @@ typedef struct openhcoll_adapter {
   /* Returns null, or why it has failed. */
   const char* (*load_core)(void);
   void (*unload_core)(void);
-  /* Collective over the world: at the end of MPI_Init, with null; or with the address of a
-   * session's new communicator of all processes. Nonzero if the runtime has started. */
-  int (*attach)(const openhcoll_shim* shim, const void* comm);
-  /* For a runtime that has started in a session. `detach` is collective, before that ends. */
-  void (*note_other_session)(void);
+  /* Collective over the world. Nonzero if the runtime has started. At the end of MPI_Init both
+   * addresses are null. With Sessions they are those of two communicators of all processes: one
+   * that a started runtime keeps for itself, and the program's first. */
+  int (*attach)(const openhcoll_shim* shim, const void* own_world, const void* first_comm);
+  /* Collective, for a runtime that has started with Sessions. */
   void (*detach)(void);
 } openhcoll_adapter;
 

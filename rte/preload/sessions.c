@@ -1,10 +1,9 @@
 /* A program that uses Sessions and no MPI_Init. Opening a session is not collective, so the runtime
- * starts when the program first makes a communicator of all processes. It ends with the last
- * session.
+ * starts when the program first makes a communicator of all processes. It has a session of its own,
+ * and ends with the program's last.
  */
 #include <sched.h>
 #include <stdatomic.h>
-#include <string.h>
 
 #include "rte/preload/shim.h"
 #include "rte/start/mpi_abi.h"
@@ -13,58 +12,47 @@ static Mpi host = {.find = openhcoll_shim_host_function};
 
 static atomic_int process_count; /* 0 unless a session came before MPI_Init */
 static atomic_int open_sessions;
-static _Atomic Word
-    sessions_combined; /* by exclusive or, which is the handle while only one is open */
 static atomic_bool runtime_has_session;
 static Word runtimes_session;
 static atomic_int constructors; /* that threads are inside */
 static atomic_int starts;       /* that threads are voting on */
 
-static void learn_about_job(Word session_address) {
-  Mpi own = host;
-  if (!recognise_abi(&own)) return;
-  host.handles_are_ints = own.handles_are_ints;
-  host.null_session = own.null_session;
+/* 0 if the MPI cannot tell. */
+static Word group_of_all(const Mpi* mpi, Word session_address) {
   Word group = 0;
+  const int error = CALL_MPI(mpi, "PMPI_Group_from_session_pset", handle_at(mpi, session_address),
+                             (Word) "mpi://WORLD", (Word)&group);
+  return error == 0 ? group : 0;
+}
+
+static void count_processes(Word session_address) {
+  Mpi own = host;
+  Word group = recognise_abi(&own) ? group_of_all(&own, session_address) : 0;
+  if (group == 0) return;
   int count = 0;
-  if (CALL_MPI(&host, "PMPI_Group_from_session_pset", handle_at(&host, session_address),
-               (Word) "mpi://WORLD", (Word)&group) != 0)
-    return;
-  CALL_MPI(&host, "PMPI_Group_size", group, (Word)&count);
-  CALL_MPI(&host, "PMPI_Group_free", (Word)&group);
+  CALL_MPI(&own, "PMPI_Group_size", group, (Word)&count);
+  CALL_MPI(&own, "PMPI_Group_free", (Word)&group);
   process_count = count;
 }
 
 static int on_session_init(Word info, Word handler, Word session) {
   const int error = CALL_MPI(&host, "PMPI_Session_init", info, handler, session);
   if (error != 0) return error;
-  if (process_count == 0 && may_start()) learn_about_job(session);
-  if (process_count == 0) return 0;
-  sessions_combined ^= handle_at(&host, session);
-  ++open_sessions;
-  if (runtime_has_session) attached_adapter()->note_other_session();
+  if (process_count == 0 && may_start()) count_processes(session);
+  if (process_count != 0) ++open_sessions;
   return 0;
 }
 
-/* Stopping the runtime waits for all ranks, as only the end of a process's last session may. Until
- * then the session that holds the runtime's communicators stays open. */
+/* Stopping the runtime waits for all ranks, as only the end of a process's last session may. */
 static int after_session_has_ended(void) {
   if (--open_sessions != 0 || !atomic_exchange(&runtime_has_session, false)) return 0;
-  attached_adapter()->detach();
+  detach_adapter();
   return CALL_MPI(&host, "PMPI_Session_finalize", (Word)&runtimes_session);
 }
 
 static int on_session_finalize(Word session) {
-  if (process_count == 0 || session == 0) return CALL_MPI(&host, "PMPI_Session_finalize", session);
-  const Word handle = handle_at(&host, session);
-  if (runtime_has_session && handle == runtimes_session) {
-    memcpy((void*)session, &host.null_session, host.handles_are_ints ? sizeof(int) : sizeof(Word));
-  } else {
-    const int error = CALL_MPI(&host, "PMPI_Session_finalize", session);
-    if (error != 0) return error;
-  }
-  sessions_combined ^= handle;
-  return after_session_has_ended();
+  const int error = CALL_MPI(&host, "PMPI_Session_finalize", session);
+  return error != 0 || process_count == 0 ? error : after_session_has_ended();
 }
 
 static int on_finalize(void) {
@@ -78,20 +66,30 @@ void count_world_as_session(void) {
   openhcoll_shim_redirect("MPI_Finalize", on_finalize);
 }
 
+/* Collective. The runtime's communicators must not belong to a session that the program may end. */
+static void start_in_own_session(Word first_comm_address) {
+  Mpi own = host;
+  recognise_abi(&own);
+  CALL_MPI(&own, "PMPI_Session_init", own.null_info, own.errors_are_fatal, (Word)&runtimes_session);
+  Word group = group_of_all(&own, (Word)&runtimes_session);
+  Word world = 0;
+  CALL_MPI(&own, "PMPI_Comm_create_from_group", group, (Word) "org.openhcoll.world", own.null_info,
+           own.errors_are_fatal, (Word)&world);
+  CALL_MPI(&own, "PMPI_Group_free", (Word)&group);
+  runtime_has_session = attach_adapter((Word)&world, first_comm_address);
+  if (runtime_has_session) return;
+  CALL_MPI(&own, "PMPI_Comm_free", (Word)&world);
+  CALL_MPI(&own, "PMPI_Session_finalize", (Word)&runtimes_session);
+}
+
 /* A communicator that another thread is making meanwhile would be ours on some ranks only. So no
  * other constructor may be under way anywhere, and a new one waits for the outcome. */
 static void try_to_start(Word comm) {
   ++starts;
-  const Word session = sessions_combined;
-  const char* obstacle = NULL;
-  if (constructors != 1)
-    obstacle = "two threads make the first communicators of their sessions at once";
-  if (open_sessions != 1)
-    obstacle = "several sessions are open before the first communicator of all processes";
-  if (start_on(comm, obstacle)) {
-    runtimes_session = session;
-    runtime_has_session = true;
-  }
+  const char* obstacle = constructors == 1
+                             ? NULL
+                             : "two threads make the first communicators of their sessions at once";
+  if (all_ranks_agree(comm, obstacle)) start_in_own_session(comm);
   --starts;
 }
 

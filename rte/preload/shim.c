@@ -50,9 +50,7 @@ static void unload(void) {
 
 bool may_start(void) { return phase == before_init && !has_agreed; }
 
-const openhcoll_adapter* attached_adapter(void) { return adapter; }
-
-bool start_on(Word comm_address, const char* obstacle) {
+bool all_ranks_agree(Word comm_address, const char* obstacle) {
   const StartConditions conditions = {
       .defers_to_other_adapter = !adapter_is_allowed("pmpi"),
       .disabled_reason = entry_points == forbidden
@@ -62,10 +60,18 @@ bool start_on(Word comm_address, const char* obstacle) {
       .unload = unload};
   const bool agree = handshake(mpi, openhcoll_shim_host_function, comm_address, conditions);
   if (agree) has_agreed = true;
-  const bool has_started = agree && adapter->attach(&shim, (const void*)comm_address) != 0;
   dlerror(); /* it is not the program's error */
-  return has_started;
+  return agree;
 }
+
+bool attach_adapter(Word world_address, Word first_comm_address) {
+  const int has_started =
+      adapter->attach(&shim, (const void*)world_address, (const void*)first_comm_address);
+  dlerror();
+  return has_started != 0;
+}
+
+void detach_adapter(void) { adapter->detach(); }
 
 static int init_through(void* function, const Word* arguments) {
   if (phase == before_init) {
@@ -84,7 +90,9 @@ static int on_return_from_init(int error) {
   release_opal_utilities();
   if (error == 0) count_world_as_session();
   /* The MPI may be a serial stand-in. */
-  if (error == 0 && mpi != NULL && !has_agreed && !component_has_process()) start_on(0, NULL);
+  if (error == 0 && mpi != NULL && !has_agreed && !component_has_process() &&
+      all_ranks_agree(0, NULL))
+    attach_adapter(0, 0);
   return error;
 }
 

@@ -18,9 +18,10 @@
 bool may_start(void);
 /* Collective over the world, or over the communicator at this address unless it is 0. An obstacle
  * on any rank keeps the runtime from starting. */
-bool start_on(Word comm_address, const char* obstacle);
-/* Only after a start. */
-const openhcoll_adapter* attached_adapter(void);
+bool all_ranks_agree(Word comm_address, const char* obstacle);
+/* Once the ranks have agreed: `attach` and `detach` of adapter_interface.h. */
+bool attach_adapter(Word world_address, Word first_comm_address);
+void detach_adapter(void);
 
 /* sessions.c */
 void watch_sessions(void* mpi);

@@ -30,19 +30,20 @@ static Word address_of(const Mpi* mpi, const char* name) {
 bool recognise_abi(Mpi* mpi) {
   enum { of_mpich = 0x1c000000, of_the_standard = 0x130 };
   const Word null_info = null_info_of(mpi);
+  mpi->null_info = null_info;
   mpi->is_open_mpi = null_info != 0 && null_info == address_of(mpi, "ompi_mpi_info_null");
   if (mpi->is_open_mpi) {
     set_handles(mpi, address_of(mpi, "ompi_mpi_comm_world"), address_of(mpi, "ompi_mpi_int"),
                 address_of(mpi, "ompi_mpi_op_min"));
     mpi->errors_return = address_of(mpi, "ompi_mpi_errors_return");
-    mpi->null_session = address_of(mpi, "ompi_mpi_instance_null");
+    mpi->errors_are_fatal = address_of(mpi, "ompi_mpi_errors_are_fatal");
   } else if (null_info == of_mpich) {
     mpi->handles_are_ints = true;
     set_handles(mpi, 0x44000000, 0x4c000405, 0x58000002);
-    mpi->null_session = 0x38000000;
+    mpi->errors_are_fatal = 0x54000000;
   } else if (null_info == of_the_standard) {
     set_handles(mpi, 0x101, 0x209, 0x22);
-    mpi->null_session = 0x120;
+    mpi->errors_are_fatal = 0x141;
   }
   return mpi->world != 0;
 }

@@ -19,7 +19,8 @@ typedef struct Mpi {
   Word int_type;
   Word min_op;
   Word errors_return;
-  Word null_session;
+  Word errors_are_fatal;
+  Word null_info;
 } Mpi;
 
 /* Fills in the rest from `library` and `find`, once the MPI has started. False for an unknown ABI;

@@ -2,6 +2,7 @@
  *
  *   alone        no MPI_Init: over half of the job, then all of it, then a half again
  *   two          the same, and then over a second session while ranks end the first
+ *   two_at_once  as `two`, but the second session is open from the start
  *   with_world   with MPI_Init, and MPI_Finalize while a sum is under way; one more argument
  *                leaves the world without threads
  *   world_later  as `alone`, and then over MPI_COMM_WORLD */
@@ -65,6 +66,7 @@ int main(int argc, char** argv) {
   const int threads = argc > 2 ? MPI_THREAD_SINGLE : MPI_THREAD_MULTIPLE;
   if (with_world) MPI_Init_thread(NULL, NULL, threads, &provided);
   MPI_Session session = open_session();
+  MPI_Session second = strcmp(mode, "two_at_once") == 0 ? open_session() : MPI_SESSION_NULL;
   if (with_world) {
     sum_and_free(make_communicator(session, 1), MPI_Finalize);
   } else {
@@ -78,8 +80,8 @@ int main(int argc, char** argv) {
     sum_and_free(copy, NULL);
     MPI_Finalize();
   }
-  if (strcmp(mode, "two") == 0) {
-    MPI_Session second = open_session();
+  if (strcmp(mode, "two") == 0) second = open_session();
+  if (second != MPI_SESSION_NULL) {
     MPI_Comm comm = make_communicator(second, 1);
     int rank = 0;
     MPI_Comm_rank(comm, &rank);

@@ -5,8 +5,6 @@ add_executable(profiled_${family} programs/profiled.c)
 target_link_libraries(profiled_${family} PRIVATE mpi_${family})
 openhcoll_add_mpi_run(profiled ${job} COMMAND $<TARGET_FILE:profiled_${family}>
   STATISTICS "collectives.iallreduce.handled == 1" "collectives.allreduce.handled == 1" NO_OUTPUT ".+")
-  openhcoll_add_mpi_run(sessions_and_world_without_threads ${job} COMMAND $<TARGET_FILE:sessions> with_world single
-    STATISTICS "collectives.iallreduce.fallback == 1" "collectives.allreduce.fallback == 1" NO_OUTPUT ".+")
 
 # An MPI that no adapter fits, although it is called libmpi.so.12 as MPICH is.
 function(add_foreign_mpi kind)
@@ -38,12 +36,16 @@ if(family STREQUAL "mpich")
 
   add_executable(sessions programs/sessions.c)
   target_link_libraries(sessions PRIVATE mpi_${family})
-  # The half that comes before the whole is left to the host, as are the later session and world.
-  foreach(mode alone two world_later)
+  # The half that comes before the whole is left to the host, as is a later world.
+  set(modes alone two two_at_once world_later)
+  set(sums 2 4 4 2)
+  foreach(mode taken IN ZIP_LISTS modes sums)
     openhcoll_add_mpi_run(sessions.${mode} FAMILY ${family} ADAPTER pmpi RANKS 4 TIMEOUT 60
-      COMMAND $<TARGET_FILE:sessions> ${mode} ENVIRONMENT HCOLL_VIRTUAL_NODES=2
-      STATISTICS "collectives.allreduce.handled == 2" "collectives.iallreduce.handled == 2" NO_OUTPUT ".+")
+      COMMAND $<TARGET_FILE:sessions> ${mode} ENVIRONMENT HCOLL_VIRTUAL_NODES=2 NO_OUTPUT ".+"
+      STATISTICS "collectives.allreduce.handled == ${taken}" "collectives.iallreduce.handled == ${taken}")
   endforeach()
+  openhcoll_add_mpi_run(sessions_and_world_without_threads ${job} COMMAND $<TARGET_FILE:sessions> with_world single
+    STATISTICS "collectives.iallreduce.fallback == 1" "collectives.allreduce.fallback == 1" NO_OUTPUT ".+")
   openhcoll_add_mpi_run(sessions_and_world ${job} COMMAND $<TARGET_FILE:sessions> with_world
     STATISTICS "collectives.iallreduce.fallback == 1" "collectives.allreduce.handled == 1" NO_OUTPUT ".+")
 endif()
