@@ -87,12 +87,11 @@ void Engine::run(Operation& operation, Task task, Lock& held) {
   wait(operation, held);
 }
 
-/// A start must not run the host's progress, as a poll of the host's messages would. Open MPI 4
-/// hangs if its progress comes between two calls of MPI_Comm_idup on only some ranks.
+/// A start never polls the network, since that may run the host's progress. Open MPI 4 hangs if its
+/// progress comes between two calls of MPI_Comm_idup on only some ranks.
 void Engine::start(Operation& operation, Task task, Demands demands) {
   fegetmode(&floating_point_mode_);
-  const bool sends_through_host = network_callers_ == Network::Callers::host_threads;
-  if (has_backlog()) sends_through_host ? transports_.node->poll() : poll();
+  if (has_backlog()) transports_.node->poll();
   const bool may_use_thread = options_.progress != Progress::none && !demands.calls_host;
   const bool hands_over = may_use_thread && options_.progress == Progress::dedicated &&
                           demands.longest_block >= shortest_block_handed_over;
@@ -102,7 +101,7 @@ void Engine::start(Operation& operation, Task task, Demands demands) {
   if (operation.done()) return;
   add_started(operation, may_use_thread);
   if (hands_over) operation.ask_to_run();
-  if (sends_through_host) transports_.network->post_queued();
+  if (transports_.network) transports_.network->post_queued();
   if (!may_use_thread) return;
   started_lately_ = true;
   if (hands_over) polled_ = false;

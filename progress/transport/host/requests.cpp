@@ -8,8 +8,9 @@
 namespace openhcoll::host {
 namespace {
 
-/// A test looks at every request, so completing many that have piled up takes quadratic time.
-constexpr std::size_t most_untested = 256;
+/// Hosts take quadratic time over sends that pile up. Only eager ones may be held back: they end
+/// without a receive, so they cannot wait for one that is queued behind them.
+constexpr int most_eager_sends_posted = 256;
 
 void check(int code, const char* action) {
   if (code == 0) return;
@@ -23,6 +24,11 @@ Requests::Requests(const openhcoll_host& host) : messages_(*host.messages), stat
   check(messages_.open(state_), "opening");
 }
 
+void Requests::post(Post post) {
+  if (post.kind == Kind::eager_send) return queued_eager_.push_back(std::move(post));
+  queued_.push_back(std::move(post));
+}
+
 /// False if a thread is in the host already.
 bool Requests::call_host(bool tests) {
   if (is_in_host_) return false;
@@ -30,6 +36,10 @@ bool Requests::call_host(bool tests) {
   const std::size_t first_new = posted_.size();
   std::ranges::move(queued_, std::back_inserter(posted_));
   queued_.clear();
+  for (; !queued_eager_.empty() && eager_posted_ < most_eager_sends_posted; ++eager_posted_) {
+    posted_.push_back(std::move(queued_eager_.front()));
+    queued_eager_.pop_front();
+  }
   without_lock_([&] {
     post_from(first_new);
     if (!tests) return;
@@ -40,8 +50,7 @@ bool Requests::call_host(bool tests) {
 }
 
 void Requests::post_queued() {
-  if (is_in_host_) return;
-  posted_.size() < most_untested ? call_host(false) : poll();
+  if (!queued_.empty() || !queued_eager_.empty()) call_host(false);
 }
 
 bool Requests::poll() {
@@ -49,6 +58,7 @@ bool Requests::poll() {
   std::size_t kept = 0;
   for (std::size_t i = 0; i < posted_.size(); ++i) {
     if (handles_[i] == nullptr) {
+      if (posted_[i].kind == Kind::eager_send) --eager_posted_;
       posted_[i].on_complete();
     } else {
       std::swap(posted_[kept], posted_[i]);

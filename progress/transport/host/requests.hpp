@@ -3,6 +3,7 @@
 
 #include <openhcoll/openhcoll.h>
 
+#include <deque>
 #include <functional>
 #include <vector>
 
@@ -14,7 +15,7 @@ namespace openhcoll::host {
 /// requests are only queued under the engine's lock, and `poll` posts and tests them without it.
 class Requests : Immovable {
  public:
-  enum class Kind { send, synchronous_send, receive };
+  enum class Kind { eager_send, send, synchronous_send, receive };
   struct Post {
     Kind kind;
     int process;  // -1 receives from any
@@ -31,8 +32,9 @@ class Requests : Immovable {
     without_lock_ = std::move(without_lock);
   }
 
-  void post(Post post) { queued_.push_back(std::move(post)); }
-  /// Unlike `poll`, it tests nothing, unless requests have piled up.
+  /// Requests of one kind begin in the order of these calls.
+  void post(Post post);
+  /// Unlike `poll`, it tests nothing, and so does not run the host's progress.
   void post_queued();
   bool poll();
   /// Cancels the receives that are left. Collective over the world.
@@ -46,6 +48,8 @@ class Requests : Immovable {
   void* state_;
   Network::WithoutLock without_lock_;
   std::vector<Post> queued_;
+  std::deque<Post> queued_eager_;
+  int eager_posted_ = 0;
   bool is_in_host_ = false;
   // Only the thread that has set `is_in_host_` uses these two.
   std::vector<Post> posted_;

@@ -150,7 +150,7 @@ void Transport::send(Transfer& transfer) {
   std::memcpy(message.data(), &header, sizeof header);
   if (is_short) copy_bytes(message.data() + sizeof header, transfer.data);
   requests_.post(
-      {Requests::Kind::send, transfer.peer, header_tag, message.bytes(), [this, &transfer] {
+      {Requests::Kind::eager_send, transfer.peer, header_tag, message.bytes(), [this, &transfer] {
          transfer.bounce_buffer = {};  // or it would be taken for an operand
          end_step_of(transfer);
        }});
