@@ -43,7 +43,9 @@ bool host_is_wrong(const Case& description, bool has_lone_rank,
   // A lone rank's displacement is scaled by the extent.
   if (kind == OPENHCOLL_ALLTOALLW && has_lone_rank) return true;
   // The ring allreduce overruns its temporary buffers.
-  if (reduction && uses(description, Layout::negative_bound) && description.count > 64) return true;
+  const bool has_lower_bound =
+      uses(description, Layout::negative_bound) || uses(description, Layout::shifted);
+  if (reduction && has_lower_bound && description.count > 64) return true;
   // These types have the wrong sign.
   if (compares && (type == "MPI_UNSIGNED_LONG" || type == "MPI_OFFSET")) return true;
   if (reduction && type == "f90_integer(2)") return true;

@@ -20,6 +20,10 @@ add_suites(host_messages.long RANKS 2 NODES 2 ${over_the_host} LABELS sanitize
            SUITES LongMessages Packing UserOps Nonblocking)
 add_suites(host_messages.habits RANKS 2 NODES 2 ${over_the_host} SOME_TO_HOST
            SUITES RunningAhead ManyPending Errors)
+add_suites(host_messages.uneven RANKS 5 NODES 3 PLACEMENT 0,1,0,2,0 ${over_the_host}
+           SUITES ${types} ${peers} FloatingPoint Gpu)
+add_suites(host_messages.differential ADAPTER pmpi RANKS 4 NODES 2 ${over_the_host} SOME_TO_HOST
+           SUITES Differential LABELS differential)
 add_suites(host_messages.slow_peers RANKS 2 NODES 2 ${over_the_host} SUITES Habits Runaway LABELS large)
 
 # UCX's shared memory has segments as short as a card's, so messages go in fragments as they do there.
