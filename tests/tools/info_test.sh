@@ -61,6 +61,10 @@ run 0 env HCOLL_TUNING_FILE=site.toml "$info" --explain barrier --nodes 4 --shar
 says "by site.toml:13"
 run 0 "$info" --explain bcast --nodes 4 --ranks-per-node 1 --bytes 32K --tcp
 says "binomial"
+run 0 "$info" --explain bcast --nodes 8 --ranks-per-node 1 --bytes 4M
+says "circulant"
+run 0 "$info" --explain bcast --nodes 8 --ranks-per-node 1 --bytes 4M --switches
+says "knomial_split"
 
 # The machine type that --topology prints chooses the section.
 sed "s|$xeon|$("$info" --topology | sed -n 's/^ *type: *//p')|" site.toml > mine.toml

@@ -39,7 +39,8 @@ Shape shape_of(const Question& question) {
           .nodes = question.nodes,
           .most_per_node = question.ranks_per_node,
           .on_my_node = question.ranks_per_node,
-          .consecutive = !(question.round_robin && can_interleave)};
+          .consecutive = !(question.round_robin && can_interleave),
+          .switches = question.switches && question.nodes >= 3};
 }
 
 /// The size that rules see.

@@ -52,6 +52,8 @@ void declare_question(CLI::App& app, Request& request) {
            app.add_flag("--shared-cores", question.conditions.shared_cores,
                         "More ranks than cores"),
            app.add_flag("--tcp", question.conditions.tcp, "UCX uses TCP between nodes"),
+           app.add_flag("--switches", question.switches,
+                        "The nodes lie under several leaf switches"),
        }) {
     detail->needs(explain)->group("The call to explain");
   }

@@ -27,6 +27,7 @@ struct Question {
   bool non_commutative = false;
   bool in_place = false;
   bool round_robin = false;
+  bool switches = false;
   Conditions conditions;
 };
 
