@@ -168,11 +168,11 @@ TEST(BenchReport, TableWarnsOfTooFewRounds) {
 TEST(BenchReport, Csv) {
   EXPECT_EQ(sample_report().as(Format::csv),
             "collective,form,bytes,outcome,ours_us,host_us,speedup,speedup_low,speedup_high,"
-            "rounds,calls_per_round,ours_overlap,host_overlap\n"
-            "iallreduce,nonblocking,8,handled,0.5000,1.0000,2.0000,1.5000,2.5000,3,100,,\n"
-            "iallreduce,nonblocking,16,handled,1.0000,8.0000,8.0000,7.0000,9.0000,3,50,,\n"
-            "iallreduce,nonblocking,32,left_to_host,,7.0000,,,,3,9,,\n"
-            "iallreduce,nonblocking,64,wrong,,,,,,0,0,,\n");
+            "rounds,calls_per_round,ours_overlap,host_overlap,ours_late_us,host_late_us\n"
+            "iallreduce,nonblocking,8,handled,0.5000,1.0000,2.0000,1.5000,2.5000,3,100,,,,\n"
+            "iallreduce,nonblocking,16,handled,1.0000,8.0000,8.0000,7.0000,9.0000,3,50,,,,\n"
+            "iallreduce,nonblocking,32,left_to_host,,7.0000,,,,3,9,,,,\n"
+            "iallreduce,nonblocking,64,wrong,,,,,,0,0,,,,\n");
 }
 
 TEST(BenchReport, OverlapStandsBesideTheHosts) {
@@ -186,8 +186,8 @@ TEST(BenchReport, OverlapStandsBesideTheHosts) {
   EXPECT_TRUE(has(report.table_head(), "with the program asleep"));
   EXPECT_TRUE(has(report.table_row(0), "Speed-up   Our overlap  Host overlap\n"));
   EXPECT_TRUE(has(report.table_row(0), "2.00x           93%            5%\n"));
-  EXPECT_TRUE(has(report.as(Format::csv), ",3,100,0.9300,0.0500\n"));
-  EXPECT_TRUE(has(report.as(Format::csv), ",3,9,,0.0500\n"));
+  EXPECT_TRUE(has(report.as(Format::csv), ",3,100,0.9300,0.0500,,\n"));
+  EXPECT_TRUE(has(report.as(Format::csv), ",3,9,,0.0500,,\n"));
 }
 
 TEST(BenchReport, Json) {
@@ -257,6 +257,7 @@ class LoneJob final : public Job {
   std::optional<Implementation> drops_last_byte_on;
   std::vector<Implementation> sides;
   std::map<Implementation, int> pauses;
+  std::map<Implementation, int> reads;
   std::multiset<std::string> inputs;
   std::ostringstream out;
   std::ostringstream errors;
@@ -280,16 +281,21 @@ class LoneJob final : public Job {
     sides.push_back(implementation);
   }
 
-  void run(const std::function<void()>& before_wait) override {
+  void run(const CallHooks& hooks) override {
     for (const CallArguments& call : calls_) {
-      if (before_wait) {
-        before_wait();
+      if (hooks.before_call) hooks.before_call();
+      if (hooks.before_wait) {
+        hooks.before_wait();
         ++pauses[sides.back()];
       }
       const bool faulty = drops_last_byte_on == sides.back() && &call == &calls_.back();
       std::memcpy(call.receive, call.send, bytes_ - (faulty ? 1 : 0));
       inputs.emplace(reinterpret_cast<const char*>(call.send), 64);
       if (takes_calls && sides.back() == Implementation::ours) ++handled_;
+      if (hooks.after_call) {
+        hooks.after_call(call);
+        ++reads[sides.back()];
+      }
     }
   }
 
@@ -317,6 +323,27 @@ TEST(BenchRun, OverlapPausesBothSidesAlikeButNoBlockingCall) {
   EXPECT_TRUE(has(job.out.str(), "# iallreduce"));
   EXPECT_GT(job.pauses[Implementation::ours], 0);
   EXPECT_EQ(job.pauses[Implementation::ours], job.pauses[Implementation::host]);
+}
+
+TEST(BenchRun, ReadsTheResultsOfBothSidesOnlyIfAsked) {
+  LoneJob job;
+  ASSERT_EQ(job.benchmark({"-s", "512"}), 0);
+  EXPECT_TRUE(job.reads.empty());
+  ASSERT_EQ(job.benchmark({"-s", "512", "--read"}), 0);
+  EXPECT_GT(job.reads[Implementation::ours], 0);
+  EXPECT_EQ(job.reads[Implementation::ours], job.reads[Implementation::host]);
+  EXPECT_TRUE(has(job.out.str(), "includes reading the result"));
+}
+
+TEST(BenchRun, ALateRanksOwnTimeStandsBesideTheMean) {
+  LoneJob job;
+  ASSERT_EQ(job.benchmark({"-s", "512", "--late", "100", "--format", "json"}), 0);
+  const nlohmann::json report = nlohmann::json::parse(job.out.str());
+  EXPECT_EQ(report["late_us"], 100);
+  const nlohmann::json& cell = report["cells"][0];
+  EXPECT_EQ(cell["ours_late_us"], cell["ours_us"]);  // the only rank is the last
+  EXPECT_EQ(cell["host_late_us"], cell["host_us"]);
+  EXPECT_TRUE(has(parse_command_line({"--late", "5", "--overlap", "busy"}).reply, "--overlap"));
 }
 
 TEST(BenchRun, OneWrongByteOnEitherSideFailsTheRun) {

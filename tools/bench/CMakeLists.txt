@@ -1,7 +1,7 @@
 # All but the MPI calls. It does not link the core, which must arrive as it does in any program.
 add_library(tool_bench STATIC
   bench.cpp cell.cpp measure.cpp memory.cpp options.cpp page.cpp report.cpp workload.cpp
-  ${PROJECT_SOURCE_DIR}/algos/collective.cpp ${PROJECT_SOURCE_DIR}/base/text.cpp)
+  ${PROJECT_SOURCE_DIR}/algos/collective.cpp)
 target_include_directories(tool_bench PUBLIC ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(tool_bench PUBLIC tool_options PRIVATE tool_plot nlohmann_json::nlohmann_json)
 openhcoll_optimise(tool_bench -O1 tools/bench/bench.cpp tools/bench/options.cpp tools/bench/report.cpp

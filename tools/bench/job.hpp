@@ -24,6 +24,13 @@ struct CallArguments {
   int root;
 };
 
+/// What a program does around each call of a batch. Any of them may be empty.
+struct CallHooks {
+  std::function<void()> before_call;
+  std::function<void()> before_wait;  // between a start and its wait
+  std::function<void(const CallArguments&)> after_call;
+};
+
 struct JobFacts {
   int rank = 0;
   int ranks = 1;
@@ -51,9 +58,8 @@ class Job {
   /// Sets up a batch of calls, with their persistent requests if the form has them.
   virtual void prepare(const Cell& cell, Implementation implementation,
                        std::span<const CallArguments> calls) = 0;
-  /// Makes the prepared calls, finishing each before the next. `before_wait`, if set, runs between
-  /// each start and its wait.
-  virtual void run(const std::function<void()>& before_wait) = 0;
+  /// Makes the prepared calls, finishing each before the next.
+  virtual void run(const CallHooks& hooks) = 0;
   virtual void release() = 0;
 
   void synchronise() { largest(0); }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <numeric>
 #include <thread>
 #include <utility>
 #include <vector>
@@ -54,6 +55,9 @@ class Measurement {
       overlap_mode_ = *options.overlap;
       prctl(PR_SET_TIMERSLACK, 1UL);  // an overlong sleep would inflate the overlap
     }
+    late_seconds_ = options.late_us / 1e6;
+    result_.has_late_rank = options.late_us > 0;
+    reads_results_ = options.reads_results;
     run_round();  // not counted: it opens connections and touches pages
     all_handled_ = true;
 
@@ -80,7 +84,8 @@ class Measurement {
  private:
   bool lengthen_short_batch(const RoundTimes& round) {
     const int wanted =
-        batch_length_for(result_.cell, job_.facts().ranks, std::max(round.ours_us, round.host_us));
+        batch_length_for(result_.cell, job_.facts().ranks,
+                         std::max({round.ours_us, round.host_us, late_seconds_ * 1e6}));
     if (wanted < 2 * batch_) return false;
     batch_ = wanted;
     return true;
@@ -105,6 +110,8 @@ class Measurement {
     const double seconds = run_and_check(implementation);
     (implementation == Implementation::ours ? round.ours_us : round.host_us) =
         seconds * 1e6 / batch_;
+    (implementation == Implementation::ours ? round.ours_late_us : round.host_late_us) =
+        late_ranks_seconds_ * 1e6 / batch_;
     if (result_.has_overlap) {
       const double saved = 1 - run_and_check(implementation, seconds / batch_) / seconds;
       (implementation == Implementation::ours ? round.ours_overlap : round.host_overlap) =
@@ -121,16 +128,43 @@ class Measurement {
   /// The slowest rank's seconds, leaving out its `pause` in each call.
   double run_and_check(Implementation implementation, double pause = 0) {
     double paused = 0;
-    std::function<void()> before_wait;
-    if (pause > 0) before_wait = [&] { paused += pause_for(overlap_mode_, pause); };
+    CallHooks hooks;
+    if (pause > 0) hooks.before_wait = [&] { paused += pause_for(overlap_mode_, pause); };
+    if (reads_results_) hooks.after_call = [&](auto& call) { workload_.read_result(call); };
     workload_.refill();
-    job_.synchronise();
-    const Clock::time_point start = Clock::now();
-    job_.run(before_wait);
-    // This also keeps a fast rank's checking from disturbing a rank that is still being timed.
-    const double seconds = job_.largest(seconds_since(start) - paused);
+    const double seconds =
+        result_.has_late_rank ? time_with_late_rank(hooks) : time_together(hooks, paused);
     if (result_.outcome != Outcome::wrong) check(implementation);
     return seconds;
+  }
+
+  double time_together(const CallHooks& hooks, const double& paused) {
+    job_.synchronise();
+    const Clock::time_point start = Clock::now();
+    job_.run(hooks);
+    // This also keeps a fast rank's checking from disturbing a rank that is still being timed.
+    return job_.largest(seconds_since(start) - paused);
+  }
+
+  /// Each rank is timed from its own arrival, so one that need not wait lowers the mean.
+  double time_with_late_rank(const CallHooks& hooks) {
+    const JobFacts& facts = job_.facts();
+    Clock::time_point arrival;
+    double own = 0;
+    const auto arrive = [&] {
+      job_.synchronise();
+      if (facts.rank == facts.ranks - 1) pause_for(OverlapMode::busy, late_seconds_);
+      arrival = Clock::now();
+    };
+    const auto leave = [&](const CallArguments& call) {
+      if (hooks.after_call) hooks.after_call(call);
+      own += seconds_since(arrival);
+    };
+    job_.run({.before_call = arrive, .after_call = leave});
+    std::vector<double> all(facts.ranks);
+    job_.allgather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(all)));
+    late_ranks_seconds_ = all.back();
+    return std::reduce(all.begin(), all.end()) / facts.ranks;
   }
 
   void check(Implementation implementation) {
@@ -155,6 +189,9 @@ class Measurement {
   Result result_;
   Clock::time_point start_ = Clock::now();
   OverlapMode overlap_mode_ = OverlapMode::asleep;
+  double late_seconds_ = 0;
+  double late_ranks_seconds_ = 0;  // in the last batch
+  bool reads_results_ = false;
   int batch_ = 1;
   int rounds_run_ = 0;
   std::uint64_t handled_before_ = 0;  // the runtime's count before the current batch
@@ -183,7 +220,9 @@ Summary summarise(std::span<const RoundTimes> rounds) {
           .speedup_low = quantile(ratios, 0.25),
           .speedup_high = quantile(ratios, 0.75),
           .ours_overlap = quantile(each(&RoundTimes::ours_overlap), 0.5),
-          .host_overlap = quantile(each(&RoundTimes::host_overlap), 0.5)};
+          .host_overlap = quantile(each(&RoundTimes::host_overlap), 0.5),
+          .ours_late_us = quantile(each(&RoundTimes::ours_late_us), 0.5),
+          .host_late_us = quantile(each(&RoundTimes::host_late_us), 0.5)};
 }
 
 Result measure(Job& job, const Cell& cell, const Options& options, Bytes memory) {

@@ -20,12 +20,15 @@ enum class Outcome {
 };
 
 /// Microseconds per call on the slowest rank, and the fraction of that time that overlapped a pause
-/// between the start and the wait.
+/// between the start and the wait. With a late rank they are the mean over the ranks, and that
+/// rank's own stand beside them.
 struct RoundTimes {
   double ours_us = 0;
   double host_us = 0;
   double ours_overlap = 0;
   double host_overlap = 0;
+  double ours_late_us = 0;
+  double host_late_us = 0;
 };
 
 /// Medians over the rounds, and the quartiles of the speed-up.
@@ -37,6 +40,8 @@ struct Summary {
   double speedup_high = 0;
   double ours_overlap = 0;
   double host_overlap = 0;
+  double ours_late_us = 0;
+  double host_late_us = 0;
 };
 
 struct Result {
@@ -46,6 +51,7 @@ struct Result {
   int rounds = 0;
   int calls_per_round = 0;
   bool has_overlap = false;
+  bool has_late_rank = false;
   std::string error;  // on the lowest rank that saw one
 };
 

@@ -135,15 +135,21 @@ class MpiJob final : public Job {
     for (int block = 0; block < blocks; ++block)
       offsets_[block] = static_cast<int>(block * cell.count());
     addresses_.assign(offsets_.begin(), offsets_.end());
-    if (collective_.form == OPENHCOLL_PERSISTENT) issue_all();
+    if (collective_.form != OPENHCOLL_PERSISTENT) return;
+    for (const CallArguments& call : calls_) issue_one(call.send, call.receive, call.root);
   }
 
-  void run(const std::function<void()>& before_wait) override {
-    before_wait_ = before_wait;
-    if (collective_.form != OPENHCOLL_PERSISTENT) return issue_all();
-    for (MPI_Request& request : persistent_) {
-      EITHER(MPI_Start)(&request);
-      wait(request);
+  void run(const CallHooks& hooks) override {
+    before_wait_ = hooks.before_wait;
+    for (std::size_t i = 0; i < calls_.size(); ++i) {
+      if (hooks.before_call) hooks.before_call();
+      if (collective_.form == OPENHCOLL_PERSISTENT) {
+        EITHER(MPI_Start)(&persistent_[i]);
+        wait(persistent_[i]);
+      } else {
+        issue_one(calls_[i].send, calls_[i].receive, calls_[i].root);
+      }
+      if (hooks.after_call) hooks.after_call(calls_[i]);
     }
   }
 
@@ -258,10 +264,6 @@ class MpiJob final : public Job {
         return issue(FORMS(Neighbor_alltoallw, neighbor_alltoallw), in, counts, addresses_.data(),
                      types_.data(), out, counts, addresses_.data(), types_.data());
     }
-  }
-
-  void issue_all() {
-    for (const CallArguments& call : calls_) issue_one(call.send, call.receive, call.root);
   }
 
   JobFacts facts_ = find_facts();

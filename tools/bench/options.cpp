@@ -136,6 +136,12 @@ class Parser : OptionParser {
           options_.overlap = parse_name<OverlapMode>(text, overlap_mode_names);
           forms_ = {OPENHCOLL_NONBLOCKING};
         });
+    add("--late", "MICROSECONDS", "Make the last rank this late for each call", [this](auto& text) {
+      if (options_.overlap) throw BadValue(text, "possible together with --overlap");
+      options_.late_us = parse_positive<double>(text, "a number of microseconds above 0");
+    });
+    add_flag("--read", "Read each result inside the timer, as a program would",
+             options_.reads_results);
     add("-f,--forms", "LIST", listed(form_names) + ", or all [blocking]",
         [this](auto& text) { forms_ = parse_forms(text); });
     add("-c,--collectives", "LIST", "Such as allreduce, ibcast or gather_init [all]",

@@ -22,6 +22,8 @@ struct Options {
   Type type = Type::float64;
   Op op = Op::sum;
   std::optional<OverlapMode> overlap;
+  double late_us = 0;  // of the last rank, in each call
+  bool reads_results = false;
   int rounds = 21;
   double seconds_per_cell = 0.2;
   Format format = Format::table;

@@ -39,11 +39,26 @@ std::string columns(const std::string& size, const std::string& ours, const std:
   return line.str();
 }
 
-std::string overlap_columns(const Result& result, const std::string& ours,
-                            const std::string& host) {
+std::string two_more(const std::string& ours, const std::string& host) {
   std::ostringstream text;
-  if (result.has_overlap) text << std::setw(14) << ours << std::setw(14) << host;
+  text << std::setw(14) << ours << std::setw(14) << host;
   return text.str();
+}
+
+std::string further_heads(const Result& result) {
+  if (result.has_late_rank) return two_more("Late, ours", "Late, host");
+  return result.has_overlap ? two_more("Our overlap", "Host overlap") : "";
+}
+
+std::string further_columns(const Result& result) {
+  const Summary& summary = result.summary;
+  const bool is_ours = result.outcome == Outcome::handled;
+  if (result.has_late_rank) {
+    return two_more(is_ours ? format_decimal(summary.ours_late_us, 2) : "-",
+                    format_decimal(summary.host_late_us, 2));
+  }
+  if (!result.has_overlap) return "";
+  return two_more(is_ours ? percent(summary.ours_overlap) : "-", percent(summary.host_overlap));
 }
 
 std::ptrdiff_t count_with(Outcome outcome, const std::vector<Result>& results) {
@@ -73,6 +88,9 @@ Json fields_of(const Result& result) {
   fields["ours_overlap"] = rounded_if(result.has_overlap && handled, summary.ours_overlap);
   fields["host_overlap"] =
       rounded_if(result.has_overlap && result.outcome != Outcome::wrong, summary.host_overlap);
+  fields["ours_late_us"] = rounded_if(result.has_late_rank && handled, summary.ours_late_us);
+  fields["host_late_us"] =
+      rounded_if(result.has_late_rank && result.outcome != Outcome::wrong, summary.host_late_us);
   return fields;
 }
 
@@ -91,6 +109,8 @@ std::string as_json(const Report& report) {
   json["op"] = name_of(report.options.op);
   const std::optional<OverlapMode> overlap_mode = report.options.overlap;
   json["overlap"] = overlap_mode ? Json(name_of(*overlap_mode)) : Json();
+  json["late_us"] = report.options.late_us;
+  json["reads_results"] = report.options.reads_results;
   json["mean_speedup"] = rounded_if(mean.has_value(), mean.value_or(0));
   json["cells"] = Json::array();
   for (const Result& result : report.results) json["cells"].push_back(fields_of(result));
@@ -152,6 +172,11 @@ std::vector<std::string> Report::conditions() const {
     lines.push_back("Overlap is measured with the program " +
                     std::string(name_of(*options.overlap)) + '.');
   }
+  if (options.late_us > 0) {
+    lines.push_back("The last rank is " + format_decimal(options.late_us, 0) +
+                    " us late for each call, and a time is the mean over the ranks.");
+  }
+  if (options.reads_results) lines.emplace_back("Each time includes reading the result.");
   if (!job.adapter) lines.emplace_back("OpenHcoll is off, so only the host has times.");
   if (job.ranks_share_cores)
     lines.emplace_back("Ranks share cores, so the times include waits for one.");
@@ -189,8 +214,7 @@ std::string Report::table_row(std::size_t index) const {
   if (index == 0 || results[index - 1].cell.collective != cell.collective) {
     text = "\n# " + cell.collective.name();
     if (reduces(cell.collective.family())) text += ", " + cell.operation();
-    text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up",
-                           overlap_columns(result, "Our overlap", "Host overlap"));
+    text += "\n" + columns("# Size", "Ours (us)", "Host (us)", "Speed-up", further_heads(result));
   }
 
   const std::string size = std::to_string(cell.bytes);
@@ -198,13 +222,11 @@ std::string Report::table_row(std::size_t index) const {
   if (result.outcome == Outcome::wrong) return text + columns(size, "-", "-", "WRONG RESULT");
   if (result.outcome == Outcome::left_to_host) {
     return text + columns(size, "-", format_decimal(summary.host_us, 2), "left to the host",
-                          overlap_columns(result, "-", percent(summary.host_overlap)));
+                          further_columns(result));
   }
-  return text +
-         columns(
-             size, format_decimal(summary.ours_us, 2), format_decimal(summary.host_us, 2),
-             format_decimal(summary.speedup, 2) + "x",
-             overlap_columns(result, percent(summary.ours_overlap), percent(summary.host_overlap)));
+  return text + columns(size, format_decimal(summary.ours_us, 2),
+                        format_decimal(summary.host_us, 2),
+                        format_decimal(summary.speedup, 2) + "x", further_columns(result));
 }
 
 std::string Report::table_foot() const {

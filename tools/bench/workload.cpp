@@ -107,6 +107,15 @@ void Workload::refill() {
   }
 }
 
+void Workload::read_result(const CallArguments& call) const {
+  for (int block = 0; block < cell_.blocks_received(ranks_); ++block) {
+    if (!origin_of_received(block, call.root)) continue;
+    const volatile std::byte* first = call.receive + block * cell_.bytes;
+    for (std::size_t at = 0; at < cell_.bytes; at += cache_line)
+      static_cast<void>(std::byte{first[at]});
+  }
+}
+
 std::optional<std::string> Workload::find_wrong_element() {
   for (std::size_t call = 0; call < calls_.size(); ++call) {
     for (int block = 0; block < cell_.blocks_received(ranks_); ++block) {

@@ -33,6 +33,8 @@ class Workload {
   std::span<const CallArguments> arrange(int count, int first_root);
   /// Writes input that no earlier call had, and poisons the receive buffers.
   void refill();
+  /// Brings what one call has left on this rank into this core's cache.
+  void read_result(const CallArguments& call) const;
   /// Describes the first wrong element that the calls have left on this rank.
   std::optional<std::string> find_wrong_element();
 

@@ -37,6 +37,10 @@ void OptionParser::add(const std::string& flags, const std::string& value_name,
   if (value_name == "LIST") option->join(',');
 }
 
+void OptionParser::add_flag(const std::string& flags, const std::string& help, bool& is_given) {
+  app_->add_flag(flags, is_given, help);
+}
+
 std::optional<Reply> OptionParser::parse(std::vector<std::string> arguments) {
   std::ranges::reverse(arguments);  // as CLI11 wants them
   try {

@@ -46,6 +46,7 @@ class OptionParser {
   /// a LIST that is given again grows.
   void add(const std::string& flags, const std::string& value_name, const std::string& help,
            const std::function<void(const std::string&)>& read);
+  void add_flag(const std::string& flags, const std::string& help, bool& is_given);
 
   /// Empty if there is something to run. `arguments` leaves out the program's name.
   std::optional<Reply> parse(std::vector<std::string> arguments);
