@@ -18,6 +18,7 @@ struct Intercomm {
   std::function<const Plan&(Kind, const Call&)> plan_for;  // a step within the local group
   /// Reductions must then be added in the local plan's order, whatever the size of the groups.
   bool has_fixed_order = false;
+  bool spans_nodes = false;  // the two groups together
 };
 
 namespace intercomm {

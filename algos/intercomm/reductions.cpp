@@ -8,11 +8,12 @@ namespace {
 /// With more, the ranks of a group share the arithmetic better among themselves.
 constexpr std::size_t longest_combined_directly = 8 * kib;
 
-/// Whether a group's ranks send their inputs across, and not their sum.
+/// Whether a group's ranks send their inputs across, and not their sum. Between nodes, that many
+/// messages cost more than the steps that they save.
 bool sends_inputs(int group_size, const Call& call) {
   return group_size == 1 ||
          (group_size <= most_ranks_served_directly && call.bytes <= longest_combined_directly &&
-          !call.intercomm->has_fixed_order);
+          !call.intercomm->has_fixed_order && !call.intercomm->spans_nodes);
 }
 
 /// What this rank has for the other group: its input, the group's sum on rank 0, or nothing.

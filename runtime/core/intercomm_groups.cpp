@@ -39,7 +39,8 @@ IntercommGroups::IntercommGroups(const Runtime& runtime, std::shared_ptr<Group> 
       .local = &local_->layout,
       .local_patterns = &local_->patterns,
       .plan_for = plan_for,
-      .has_fixed_order = has_fixed_order};
+      .has_fixed_order = has_fixed_order,
+      .spans_nodes = both_->layout.node_count() > 1};
 }
 
 }  // namespace openhcoll
