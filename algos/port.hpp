@@ -147,6 +147,7 @@ class BasicPort {
                 .data = writable(message)});
   }
 
+  /// A link that has taken a part of the message changes the last two to stand for the rest.
   void receive_as(Action::Kind kind, int from, Bytes into, Combine combine) {
     if (!is_recording_ && link_.try_receive(*group_, from, into, combine)) [[likely]]
       return;

@@ -110,9 +110,8 @@ bool receive_for_host_op(EagerMessages& messages, int from, Tag tag, Bytes into,
 /// As EagerMessages::try_receive, for any op.
 inline bool receive_eagerly(EagerMessages& messages, int from, Tag tag, Bytes into,
                             const Combine& combine) {
-  const bool has_host_op = combine.reduction != nullptr && combine.reduction->kernel == nullptr;
-  return has_host_op ? receive_for_host_op(messages, from, tag, into, combine)
-                     : messages.try_receive(from, tag, into, combine);
+  return combine.has_host_op() ? receive_for_host_op(messages, from, tag, into, combine)
+                               : messages.try_receive(from, tag, into, combine);
 }
 
 }  // namespace openhcoll

@@ -11,6 +11,7 @@ using ConstBytes = std::span<const std::byte>;
 
 inline constexpr std::size_t kib = 1024;
 inline constexpr std::size_t mib = 1024 * kib;
+inline constexpr std::size_t huge_page = 2 * mib;
 inline constexpr std::size_t cache_line = 64;
 
 /// Integer arithmetic, because the address may be null with an absolute offset, as for MPI_BOTTOM.

@@ -48,6 +48,8 @@ CopyPolicy copy_policy_for(const CpuProfile& cpu, const MachineLoad& load) {
   const std::size_t core_cache = std::max(cpu.l2_bytes, 1 * mib);
   // Below a quarter of that, pinning the pages costs more than a second copy within the cache.
   CopyPolicy policy{.loops = {sweep_for(cpu), 4 * core_cache}, .single_copy_from = core_cache / 4};
+  // Half of a copy by the kernel must take less than a whole one through the slots.
+  policy.shares_single_copies = !load.shared_cores && !load.slow_kernel_copies;
   // On a mesh, one core streams more slowly than it copies with prefetches.
   if (!has_l3_per_chiplet(cpu)) return policy;
   policy.loops.shortest_streamed_result = policy.loops.shortest_uncached;
@@ -61,15 +63,17 @@ CopyPolicy copy_policy_for(const CpuProfile& cpu, const MachineLoad& load) {
   // where the slots push a call's buffers out of the L3, until results are streamed past it.
   if (load.ranks > few_ranks) return policy;
   policy.single_copy_from = std::max(policy.single_copy_from, spare_l3);
-  policy.single_copy_below = policy.loops.shortest_uncached;
+  policy.single_copy_below = load.slow_kernel_copies ? 0 : policy.loops.shortest_uncached;
   return policy;
 }
 
-std::string describe_copy_policy(const CpuProfile& cpu, int cores) {
+std::string describe_copy_policy(const CpuProfile& cpu, int cores, bool slow_kernel_copies) {
   constexpr std::array sweeps{"with prefetches", "four quarters side by side", "straight"};
   const int ranks = std::max(cores, 1);
   const CopyPolicy policy =
-      copy_policy_for(cpu, {ranks, divide_up(ranks, std::max(cpu.l3_caches, 1))});
+      copy_policy_for(cpu, {.ranks = ranks,
+                            .ranks_on_my_l3 = divide_up(ranks, std::max(cpu.l3_caches, 1)),
+                            .slow_kernel_copies = slow_kernel_copies});
   std::ostringstream text;
   text << "processor:   " << (cpu.vendor.empty() ? "unknown vendor" : cpu.vendor) << ", family "
        << cpu.family << ", L2 " << format_size(cpu.l2_bytes) << ", L3 " << format_size(cpu.l3_bytes)
@@ -88,6 +92,7 @@ std::string describe_copy_policy(const CpuProfile& cpu, int cores) {
        << size_or_never(has_single_copies ? policy.single_copy_from : CopyLoops::never);
   if (has_single_copies && policy.single_copy_below != CopyLoops::never)
     text << " to below " << format_size(policy.single_copy_below);
+  if (has_single_copies && policy.shares_single_copies) text << ", which an idle sender shares";
   text << "\n";
   return text.str();
 }

@@ -15,6 +15,7 @@ struct MachineLoad {
   int ranks = 1;
   int ranks_on_my_l3 = 1;
   bool shared_cores = false;
+  bool slow_kernel_copies = true;  // unless a trial has shown otherwise
 };
 
 /// A rank that is not bound within one L3 cache is taken to have an even share of them all.
@@ -30,6 +31,8 @@ struct CopyPolicy {
   /// A message to one peer, of a length from the first to below the second, takes a single copy.
   std::size_t single_copy_from = 0;
   std::size_t single_copy_below = CopyLoops::never;
+  /// Whether a sender with nothing else to do makes half of such a copy, in place of using slots.
+  bool shares_single_copies = false;
 
   bool operator==(const CopyPolicy&) const = default;
 };
@@ -37,6 +40,6 @@ struct CopyPolicy {
 CopyPolicy copy_policy_for(const CpuProfile& cpu, const MachineLoad& load);
 
 /// A few lines on the processor, and on the policy for a rank on each of `cores`.
-std::string describe_copy_policy(const CpuProfile& cpu, int cores);
+std::string describe_copy_policy(const CpuProfile& cpu, int cores, bool slow_kernel_copies);
 
 }  // namespace openhcoll

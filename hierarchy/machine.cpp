@@ -181,7 +181,7 @@ std::string machine_type() { return machine_type(Topology()); }
 
 std::vector<CpuBinding> bindings_of_cores() { return bindings_of_cores(Topology()); }
 
-std::string describe_machine() {
+std::string describe_machine(bool slow_kernel_copies) {
   const Topology topology;
   if (!topology.loaded()) return "hwloc could not read this machine's topology\n";
   std::ostringstream text;
@@ -197,7 +197,8 @@ std::string describe_machine() {
        << "threads:     " << topology.count(HWLOC_OBJ_PU) << "\n"
        << "levels:      " << Levels(bindings_of_cores(topology)).summary()
        << ", with a rank bound to each core\n"
-       << describe_copy_policy(cpu_profile(topology), topology.count(HWLOC_OBJ_CORE));
+       << describe_copy_policy(cpu_profile(topology), topology.count(HWLOC_OBJ_CORE),
+                               slow_kernel_copies);
   return text.str();
 }
 

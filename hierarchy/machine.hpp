@@ -26,7 +26,7 @@ std::vector<CpuBinding> bindings_of_cores();
 
 /// A few lines on packages, NUMA nodes, caches and cores, the levels that they make, and the copy
 /// policy.
-std::string describe_machine();
+std::string describe_machine(bool slow_kernel_copies);
 
 /// The CPUs of a list in the kernel's notation, in ascending order. Empty unless it names a finite
 /// set.

@@ -41,8 +41,8 @@ class Channel {
 
   void send(Pending& batch, int to, ConstBytes message) const;
 
-  /// A send that avoids the single-copy read by the receiver: for a sender with nothing else to do,
-  /// and for a message that is combined as it arrives.
+  /// A send whose sender does a share of the copying: for a sender with nothing else to do, and for
+  /// a message that is combined as it arrives.
   void push(Pending& batch, int to, ConstBytes message) const;
 
   /// Inside a node the message is written once and read by all.

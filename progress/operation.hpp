@@ -43,6 +43,7 @@ class [[nodiscard]] Pending : Immovable {
   Awaiter at_most(int limit) { return {this, limit}; }
 
   Operation& operation() const { return *operation_; }
+  int in_flight() const { return in_flight_; }
 
   Pending* next = nullptr;  // for the operation's queue
 

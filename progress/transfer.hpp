@@ -23,6 +23,8 @@ struct Combine {
   const std::byte* operand = nullptr;
   Side message_side = Side::right;
 
+  bool has_host_op() const { return reduction != nullptr && reduction->kernel == nullptr; }
+
   void apply(std::byte* out, const std::byte* message, std::size_t offset,
              std::size_t bytes) const {
     if (message_side == Side::left) {
@@ -64,6 +66,7 @@ struct Transfer : Pooled {
   // For the point-to-point layer's own use.
   Transfer* next = nullptr;
   Transfer* next_to_poll = nullptr;
+  std::size_t end = 0;  // of the part that this process copies
   int stage = 0;
   int replies_due = 0;
   bool is_single_copy = false;

@@ -48,6 +48,7 @@ foreach(mpi IN LISTS OPENHCOLL_ALL_MPIS ITEMS abi)
   add_dependencies(openhcoll-preload ${adapter})
 endforeach()
 
+add_subdirectory(heap)
 add_subdirectory(ompi)
 if(OPENHCOLL_OPEN_MPI)
   set_property(SOURCE preload/component.c PROPERTY COMPILE_DEFINITIONS

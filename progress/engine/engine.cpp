@@ -8,6 +8,7 @@ namespace {
 
 /// A poll of the network can take microseconds.
 constexpr std::uint64_t rounds_per_network_poll = 256;
+constexpr int looks_before_polls = 256;
 constexpr int most_polls_per_tick = 16;
 constexpr std::uint64_t arrivals_of_a_stream = 16;
 /// The first step of a shorter collective takes less time than waking a thread for it.
@@ -178,6 +179,10 @@ void Engine::await_message(int from, Tag tag, Lock& held) {
   Transport& transport =
       is_remote ? static_cast<Transport&>(*transports_.network) : *transports_.node;
   const int peer = is_remote ? from : peer_of(from);
+  // A peer on a core of its own mostly answers sooner than one poll and one pause would end.
+  for (int look = 0; look < looks_before_polls && !is_remote && options_.spins != 0; ++look) {
+    if (transport.probe(peer, tag)) return;
+  }
   if (is_remote) add_to(network_listeners_, 1);
   for (std::uint64_t round = 0; !transport.probe(peer, tag);) pause(round, poll(), held, nullptr);
   if (is_remote) add_to(network_listeners_, -1);

@@ -9,6 +9,7 @@
 #include "hierarchy/copy_policy.hpp"
 #include "hierarchy/job_map.hpp"
 #include "progress/transport/shm/remote_memory.hpp"
+#include "progress/transport/shm/shared_heap.hpp"
 #include "progress/transport/shm/transport.hpp"
 #include "runtime/bootstrap/network.hpp"
 #include "runtime/bootstrap/shared_segment.hpp"
@@ -43,9 +44,7 @@ class WireUp {
                   assign_nodes(agreement.localities)) {}
 
   Wiring run() {
-    // Once, because another runtime of this process may be copying.
-    static std::once_flag once;
-    std::call_once(once, [&] { copy_loops = policy_.loops; });
+    choose_copy_policy();
     wiring_.transports.peer_of_process.assign(world_.size(), -1);
     if (machines_.shape().most_per_node > 1) {
       probes_ = host_.allgather(shm::ReadProbe::of(secret_));
@@ -75,6 +74,18 @@ class WireUp {
   }
 
  private:
+  void choose_copy_policy() {
+    MachineLoad load = load_of(agreement_.localities, host_.rank(), agreement_.cpu,
+                               agreement_.conditions.shared_cores);
+    // Once, because another runtime of this process may be copying.
+    static std::once_flag once;
+    std::call_once(once, [&] { copy_loops = copy_policy_for(agreement_.cpu, load).loops; });
+    if (load.ranks > 1 && !load.shared_cores &&
+        settings_.single_copy_threshold != shm::SingleCopy::never)
+      load.slow_kernel_copies = shm::are_kernel_copies_slow();
+    policy_ = copy_policy_for(agreement_.cpu, load);
+  }
+
   /// Collective. A user who has asked for UCX gets it.
   bool is_fabric_for_host_only() const {
     const bool here = has_fabric_for_host_only() && settings_.network.empty() &&
@@ -118,9 +129,10 @@ class WireUp {
   /// Throws if the cap is too low.
   shm::RegionLayout regions() const {
     const int ranks = world_.shape().on_my_node;
-    const auto fitted = shm::RegionLayout(ranks, settings_.slot_count, settings_.slot_bytes)
-                            .shrunk_to(settings_.shared_bytes_per_rank - 2 * part_of_the_cap());
-    if (fitted) return *fitted;
+    const std::size_t most = settings_.shared_bytes_per_rank - 2 * part_of_the_cap();
+    const auto fitted =
+        shm::RegionLayout(ranks, settings_.slot_count, settings_.slot_bytes).shrunk_to(most);
+    if (fitted) return fitted->in_huge_pages(most);
     throw std::runtime_error("HCOLL_SHM_PER_RANK=" + format_size(settings_.shared_bytes_per_rank) +
                              " is too little for " + std::to_string(ranks) + " ranks on a node");
   }
@@ -142,8 +154,11 @@ class WireUp {
     Transports& transports = wiring_.transports;
     std::byte* const memory = sharing.segment ? sharing.segment->data() : nullptr;
     transports.memory = std::move(sharing.segment);
-    shm::Transport::SingleCopy single_copy = prove_single_copy();
+    shm::SingleCopy single_copy = prove_single_copy();
+    single_copy.senders_help = !agreement_.conditions.shared_cores;
+    if (settings_.shared_heap) share_heaps(single_copy);
     if (transports.memory) {
+      wiring_.longest_eager = longest_eager(single_copy);
       auto node = std::make_unique<shm::Transport>(memory, regions(), world_.my_index(),
                                                    std::move(single_copy));
       shm::Outbox& outbox = node->outbox();
@@ -159,6 +174,15 @@ class WireUp {
     return all_succeeded;
   }
 
+  /// A longer message would take a single copy, or gain little from the fast path.
+  std::size_t longest_eager(const shm::SingleCopy& single_copy) const {
+    const shm::SlotRange slots = regions().long_slots();
+    std::size_t longest = slots.capacity * (slots.count / 4);
+    if (single_copy.threshold < single_copy.ceiling)
+      longest = std::min(longest + 1, std::max<std::size_t>(single_copy.threshold, 1)) - 1;
+    return single_copy.heaps.empty() ? longest : std::min(longest, shm::Sender::longest_buffered);
+  }
+
   void require_readable(std::span<const int> processes) const {
     for (const int process : processes) {
       const int error = process == host_.rank() ? 0 : probes_[process].error();
@@ -166,8 +190,8 @@ class WireUp {
     }
   }
 
-  shm::Transport::SingleCopy prove_single_copy() {
-    shm::Transport::SingleCopy single_copy;
+  shm::SingleCopy prove_single_copy() {
+    shm::SingleCopy single_copy;
     if (settings_.single_copy_threshold == single_copy.threshold) return single_copy;
 
     const std::span<const int> node = world_.local_processes();
@@ -190,12 +214,30 @@ class WireUp {
     return single_copy;
   }
 
-  void choose_single_copy_sizes(shm::Transport::SingleCopy& single_copy) const {
+  void choose_single_copy_sizes(shm::SingleCopy& single_copy) const {
     const shm::SlotRange slots = regions().long_slots();
     single_copy.longest_left_in_slots =
         std::max(slots.capacity * slots.count, settings_.single_copy_threshold.value_or(0));
     single_copy.threshold = settings_.single_copy_threshold.value_or(policy_.single_copy_from);
     if (!settings_.single_copy_threshold) single_copy.ceiling = policy_.single_copy_below;
+    single_copy.is_shared = policy_.shares_single_copies;
+  }
+
+  void share_heaps(shm::SingleCopy& single_copy) {
+    const std::span<const int> node = world_.local_processes();
+    const bool is_wanted = wiring_.transports.memory != nullptr;
+    CollectiveStatus status(host_);
+    shm::HeapReference own;
+    if (is_wanted) status.run([&] { own = shm::open_own_heap(static_cast<int>(node.size())); });
+    const std::vector all = host_.allgather(own);
+    std::vector<shm::HeapReference> heaps;
+    for (const int process : node) heaps.push_back(all[process]);
+    if (std::ranges::count(heaps, 0U, &shm::HeapReference::bytes) == 0)
+      status.run([&] { shm::map_heaps(heaps, world_.my_index(), single_copy); });
+    status.compare();
+    status.warn("such a node has no shared heap");
+    wiring_.shared_heap = is_wanted && !status.failed_among(node);
+    if (!wiring_.shared_heap) single_copy.heaps.clear();
   }
 
   /// UCX assumes that shared memory and single copies work, and ends the job if not. So test both.
@@ -216,9 +258,7 @@ class WireUp {
   const Settings& settings_;
   const Layout& world_;
   const Layout machines_;  // the world without virtual nodes
-  const CopyPolicy policy_ =
-      copy_policy_for(agreement_.cpu, load_of(agreement_.localities, host_.rank(), agreement_.cpu,
-                                              agreement_.conditions.shared_cores));
+  CopyPolicy policy_;
   const std::uint64_t secret_ = random_word();
   std::vector<shm::ReadProbe> probes_;
   Wiring wiring_;

@@ -14,7 +14,9 @@ namespace openhcoll {
 struct Wiring {
   Transports transports;
   bool single_copy = false;               // on this node
+  bool shared_heap = false;               // likewise
   std::optional<std::size_t> slot_bytes;  // if this node shares memory
+  std::size_t longest_eager = 0;          // message of several slots on the fast path
   std::string_view network_name;
   std::string network_transports;                // see ConnectedNetwork
   std::shared_ptr<shm::LivenessTable> liveness;  // of this machine; null if it shares no memory

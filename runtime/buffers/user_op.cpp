@@ -10,7 +10,8 @@
 namespace openhcoll {
 namespace {
 
-constexpr std::int64_t most_bytes_laid_out = 256 * kib;
+/// So that the op finds in the cache what has just been copied for it.
+constexpr std::int64_t most_bytes_at_a_time = 32 * kib;
 
 /// Room for elements in their own layout, aligned as an array of them would be. It has an element's
 /// margin on both sides, because an op may assign whole structs, padding and all.
@@ -50,15 +51,21 @@ void UserOp::apply(std::byte* out, const std::byte* left, const std::byte* right
   if (bytes == 0) return;
   std::optional<Engine::Unlocked> unlocked;
   if (engine_ != nullptr) unlocked.emplace(*engine_);
-  if (is_contiguous(type_, 2)) return apply_to_contiguous(out, left, right, bytes);
+  const bool has_no_gaps = is_contiguous(type_, 2);
+  if (has_no_gaps && bytes <= most_bytes_at_a_time)
+    return apply_to_contiguous(out, left, right, bytes);
 
   const auto count = static_cast<std::int64_t>(bytes) / type_.size;
-  const std::int64_t at_a_time =
-      std::max<std::int64_t>(most_bytes_laid_out / std::max(std::abs(type_.extent), type_.size), 1);
+  const std::int64_t at_a_time = std::max<std::int64_t>(
+      most_bytes_at_a_time / std::max(std::abs(type_.extent), type_.size), 1);
   for (std::int64_t first = 0; first < count; first += at_a_time) {
     const std::int64_t offset = first * type_.size;
-    apply_in_own_layout(out + offset, left + offset, right + offset,
-                        std::min(at_a_time, count - first));
+    const std::int64_t part = std::min(at_a_time, count - first);
+    if (has_no_gaps) {
+      apply_to_contiguous(out + offset, left + offset, right + offset, part * type_.size);
+    } else {
+      apply_in_own_layout(out + offset, left + offset, right + offset, part);
+    }
   }
 }
 

@@ -247,6 +247,11 @@ constexpr std::array table{
            "From this size up, a rank may read a message straight from its sender's memory, where "
            "the kernel allows it. `auto` goes by the processor's caches and the node's ranks.",
            set_single_copy_threshold},
+    Option{
+        transport, "HCOLL_SHARED_HEAP", yes_or_no, "0",
+        "1 takes the program's large allocations from memory that the node's other ranks can "
+        "map, so that long messages are copied once and without the kernel. It needs `hcoll-run`.",
+        [](auto& v, Value value, Settings& s) { s.shared_heap = boolean(v, value); }},
     Option{transport, "HCOLL_STREAMING_STORES", "auto, 0 or 1", "auto",
            "1 writes slots past the caches, which is faster between cores that share none. `auto` "
            "keeps timing both ways. Only x86-64 can.",

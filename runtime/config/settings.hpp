@@ -43,6 +43,7 @@ struct Settings {
   std::size_t slot_bytes = 0;
   std::size_t shared_bytes_per_rank = 0;
   std::optional<std::size_t> single_copy_threshold;  // the largest value switches them off
+  bool shared_heap = false;
   std::optional<bool> streaming_stores;
   std::size_t rendezvous_threshold = 0;  // 0 leaves it to the transport
   int spins_before_yield = 0;

@@ -12,8 +12,7 @@ namespace {
 
 /// For a call that has not been checked.
 bool has_commutative_user_op(const openhcoll_collective& collective, const Host& host) {
-  if (static_cast<unsigned>(collective.kind) >= kind_count || !reduces(family_of(collective.kind)))
-    return false;
+  if (!reduces(family_of(collective.kind))) return false;
   const openhcoll_datatype* type = collective.receive.type;
   return collective.op == OPENHCOLL_HOST_OP_COMMUTATIVE && host.table().reduce != nullptr &&
          type != nullptr && type->struct_size >= least_size_of<openhcoll_datatype> &&
@@ -82,13 +81,33 @@ openhcoll_status Context::run_by_route_or_checked(const openhcoll_collective& co
   return outcome;
 }
 
-/// The open routes are those for commutative ops.
-openhcoll_status Context::run_by_route_with_user_op(const openhcoll_collective& collective) {
-  return run_by_route(collective, [&](FastRoute route) {
-    const UserOp op(runtime_.host(), nullptr, collective);
-    route.user_op = &op.reduction();
-    return route.run(route, *group_, upcoming_tags_[OPENHCOLL_BLOCKING], collective);
-  });
+/// What `run_by_route` leaves out: long messages, a user's op and concurrent threads. The open
+/// routes are those for commutative ops.
+openhcoll_status Context::run_by_other_route(const openhcoll_collective& collective) {
+  Engine& engine = runtime_.engine();
+  Engine::Lock held;
+  if (!needs_no_lock()) {
+    held = engine.lock();
+    if (!runtime_.surely_has_no_gpu(held) || runtime_.has_work_in_background())
+      return OPENHCOLL_DECLINED;
+  }
+  std::optional<UserOp> op;
+  if (has_commutative_user_op(collective, runtime_.host()))
+    op.emplace(runtime_.host(), held ? &engine : nullptr, collective);
+
+  const Tag& tag = upcoming_tags_[OPENHCOLL_BLOCKING];
+  const auto run = [&](FastRoute route) {
+    if (op) route.user_op = &op->reduction();
+    if (!held) return route.run(route, *group_, tag, collective);
+    Schedule rest;
+    WaitingMessages waiting(engine, held);
+    if (!route.start(route, *group_, tag, collective, rest, &waiting)) return OPENHCOLL_DECLINED;
+    return waiting.finish(tag, rest);
+  };
+  const openhcoll_status outcome =
+      op || held ? try_routes(OPENHCOLL_BLOCKING, collective.kind, run) : OPENHCOLL_DECLINED;
+  if (outcome != OPENHCOLL_DECLINED) return outcome;
+  return try_routes(PlanCache::long_blocking, collective.kind, run);
 }
 
 /// False, with nothing done, if the call is not one for the route.
@@ -105,10 +124,10 @@ openhcoll_status Context::run_checked(const openhcoll_collective& collective) {
     routes_ = &group_->plans.routes();
     return run_by_route_or_checked(collective);
   }
-  if (has_commutative_user_op(collective, runtime_.host())) {
-    const openhcoll_status outcome = run_by_route_with_user_op(collective);
+  if (static_cast<unsigned>(collective.kind) < kind_count && routes_ != &no_routes) {
+    const openhcoll_status outcome = run_by_other_route(collective);
     if (outcome != OPENHCOLL_DECLINED) {
-      take_tag(OPENHCOLL_BLOCKING);
+      take_blocking_tag(collective.kind);
       return outcome;
     }
   }
@@ -157,10 +176,10 @@ openhcoll_status Context::run_staged(const openhcoll_collective& collective, std
 }
 
 std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) {
-  if (static_cast<unsigned>(collective.kind) < kind_count && runtime_.surely_has_no_gpu()) {
+  if (static_cast<unsigned>(collective.kind) < kind_count) {
     Engine::Lock held = runtime_.engine().lock();
     for (const FastRoute* route = (*routes_)[OPENHCOLL_NONBLOCKING][collective.kind];
-         route != nullptr; route = route->next) {
+         route != nullptr && runtime_.surely_has_no_gpu(held); route = route->next) {
       if (auto request = start_plain(*route, collective, held)) return request;
     }
   }
@@ -241,8 +260,8 @@ const PlanCache::SizedPlan& Context::choose_plan(const openhcoll_collective& col
   if (intercomm_) return group_->plans.between_groups(collective.kind);
   const bool may_need_fixed_order =
       runtime_.settings().reproducible && reduces(family_of(collective.kind));
-  if (form != OPENHCOLL_PERSISTENT && !runtime_.is_concurrent() &&
-      runtime_.diagnosis() == nullptr && !may_need_fixed_order && !runtime_.has_gpus_for_host()) {
+  if (form != OPENHCOLL_PERSISTENT && runtime_.diagnosis() == nullptr && !may_need_fixed_order &&
+      !runtime_.has_gpus_for_host()) {
     group_->plans.open_route(collective.kind, form);
     routes_ = &group_->plans.routes();
   }

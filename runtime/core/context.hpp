@@ -39,7 +39,7 @@ class Context : Immovable {
     const openhcoll_status outcome = run_by_either_path(collective);
     // Programs probe after a barrier for what was sent before it, and the host's own barrier would
     // have brought that in.
-    if (collective.kind == OPENHCOLL_BARRIER) runtime_.engine().drive_host();
+    if (collective.kind == OPENHCOLL_BARRIER && member_count() > 1) runtime_.engine().drive_host();
     return outcome;
   }
 
@@ -64,13 +64,9 @@ class Context : Immovable {
     return outcome;
   }
 
-  /// OPENHCOLL_DECLINED unless a route takes the call. `run` runs it on one route.
-  [[gnu::always_inline]] openhcoll_status run_by_route(const openhcoll_collective& collective,
-                                                       auto run) {
-    if (!runtime_.surely_has_no_gpu() || runtime_.has_work_in_background())
-      return OPENHCOLL_DECLINED;
-    for (const FastRoute* route = (*routes_)[OPENHCOLL_BLOCKING][collective.kind]; route != nullptr;
-         route = route->next) {
+  /// OPENHCOLL_DECLINED unless one of the routes of `row` takes the call. `run` runs it on one.
+  [[gnu::always_inline]] openhcoll_status try_routes(std::size_t row, Kind kind, auto run) {
+    for (const FastRoute* route = (*routes_)[row][kind]; route != nullptr; route = route->next) {
       const openhcoll_status outcome = run(*route);
       if (outcome == OPENHCOLL_DECLINED) continue;
       route->counter->count(OPENHCOLL_BLOCKING, true);
@@ -79,14 +75,19 @@ class Context : Immovable {
     return OPENHCOLL_DECLINED;
   }
 
+  /// Never in a concurrent runtime.
+  bool needs_no_lock() const {
+    return runtime_.surely_has_no_gpu() && !runtime_.has_work_in_background();
+  }
   [[gnu::always_inline]] openhcoll_status run_by_route(const openhcoll_collective& collective) {
-    return run_by_route(collective, [&](const FastRoute& route) {
+    if (!needs_no_lock()) return OPENHCOLL_DECLINED;
+    return try_routes(OPENHCOLL_BLOCKING, collective.kind, [&](const FastRoute& route) {
       return route.run(route, *group_, upcoming_tags_[OPENHCOLL_BLOCKING], collective);
     });
   }
   bool start_blocking(FastRoute route, const openhcoll_collective& collective, Schedule& rest,
                       WaitingMessages& waiting);
-  openhcoll_status run_by_route_with_user_op(const openhcoll_collective& collective);
+  openhcoll_status run_by_other_route(const openhcoll_collective& collective);
 
   int member_count() const { return me_.size + me_.remote_size; }
   void number_from(Tag identity);
@@ -129,8 +130,7 @@ class Context : Immovable {
   bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
 
   Runtime& runtime_;
-  const PlanCache::Routes* routes_ =
-      &no_routes;  // none in a concurrent runtime, which needs the lock
+  const PlanCache::Routes* routes_ = &no_routes;
   std::array<Tag, of_identities + 1> upcoming_tags_;
   std::uint64_t calls_monitored_ = 0;
   void* handle_;

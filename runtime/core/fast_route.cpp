@@ -63,11 +63,11 @@ bool enter_one_round(const FastRoute& route, AnyPort& port, const openhcoll_coll
                      [&](const Call& call) { body(port, call, {}); });
 }
 
-template <Kind kind, bool Waits, bool IsPair>
+template <Kind kind, bool Waits, bool IsPair, bool InPieces>
 bool enter_in_node(const FastRoute& route, Group& group, const Tag& tag,
                    const openhcoll_collective& collective, Schedule& rest, bool spins) {
-  BasicPort<NodeLink<Waits, IsPair>> port({group.engine, group.node_peers, group.ranks, tag, spins},
-                                          group.ranks, rest);
+  BasicPort<NodeLink<Waits, IsPair, InPieces>> port(
+      {group.engine, group.node_peers, group.ranks, tag, spins}, group.ranks, rest);
   if (!enter_one_round<kind>(route, port, collective, rest)) return false;
   port.link().finish();
   return true;
@@ -80,20 +80,21 @@ bool enter_in_node(const FastRoute& route, Group& group, const Tag& tag,
 
 // Flattened, so that the common case makes no function call.
 
-template <Kind kind, bool IsPair>
+template <Kind kind, bool IsPair, bool InPieces = false>
 [[gnu::flatten]] openhcoll_status run_in_node(const FastRoute& route, Group& group, const Tag& tag,
                                               const openhcoll_collective& collective) {
   Schedule rest;
-  if (!enter_in_node<kind, true, IsPair>(route, group, tag, collective, rest, true))
+  if (!enter_in_node<kind, true, IsPair, InPieces>(route, group, tag, collective, rest, true))
     return OPENHCOLL_DECLINED;
   return rest.done() ? OPENHCOLL_OK : finish_with_lock(group.engine, tag, rest);
 }
 
-template <Kind kind>
+template <Kind kind, bool InPieces = false>
 [[gnu::flatten]] bool start_in_node(const FastRoute& route, Group& group, const Tag& tag,
                                     const openhcoll_collective& collective, Schedule& rest,
                                     WaitingMessages* waiting) {
-  return enter_in_node<kind, false, false>(route, group, tag, collective, rest, waiting != nullptr);
+  return enter_in_node<kind, false, false, InPieces>(route, group, tag, collective, rest,
+                                                     waiting != nullptr);
 }
 
 EagerMessages& messages_for(Group& group, WaitingMessages* waiting) {
@@ -114,6 +115,35 @@ template <Kind kind>
                                       WaitingMessages* waiting) {
   BasicPort<OneSegmentLink> port({messages_for(group, waiting), tag}, group.ranks, rest);
   return enter_one_round<kind>(route, port, collective, rest);
+}
+
+/// For a communicator of one rank, on which every algorithm is the same copy.
+struct NoPeersLink {
+  static constexpr bool takes_one_segment_only = true;
+
+  static constexpr bool is_open() { return true; }
+  static constexpr int size_of(const RankGroup& /*own*/) { return 1; }
+  static constexpr int rank_in(const RankGroup& /*own*/) { return 0; }
+  static bool try_send(const auto&... /*unused*/) { return true; }
+  static bool try_send_to_next(const auto&... /*unused*/) { return true; }
+  static bool try_receive(const auto&... /*unused*/) { return true; }
+  static std::size_t try_multicast(const auto&... /*unused*/) { return 0; }
+};
+
+template <Kind kind>
+[[gnu::flatten]] bool start_alone(const FastRoute& route, Group& group, const Tag& /*tag*/,
+                                  const openhcoll_collective& collective, Schedule& rest,
+                                  WaitingMessages* /*waiting*/) {
+  BasicPort<NoPeersLink> port({}, group.ranks, rest);
+  return enter_one_round<kind>(route, port, collective, rest);
+}
+
+template <Kind kind>
+openhcoll_status run_alone(const FastRoute& route, Group& group, const Tag& tag,
+                           const openhcoll_collective& collective) {
+  Schedule rest;
+  return start_alone<kind>(route, group, tag, collective, rest, nullptr) ? OPENHCOLL_OK
+                                                                         : OPENHCOLL_DECLINED;
 }
 
 template <Kind kind>
@@ -138,11 +168,20 @@ openhcoll_status run_with_lock(const FastRoute& route, Group& group, const Tag& 
 }
 
 template <Kind kind>
-void choose_for(FastRoute& route, bool in_shared_memory, int ranks) {
+void choose_for(FastRoute& route, Messages messages, int ranks) {
   const Plan& plan = *route.plan;
   const bool is_one_round = plan.composition == nullptr &&
                             plan.flat.algorithm->body == one_round::body_of<Port>(family_of(kind));
-  if (is_one_round && in_shared_memory) {
+  if (messages == Messages::several_slots) {
+    if constexpr (kind != OPENHCOLL_BARRIER) {
+      if (!is_one_round) return;
+      route.run = run_in_node<kind, false, true>;
+      route.start = start_in_node<kind, true>;
+    }
+  } else if (ranks == 1) {
+    route.run = run_alone<kind>;
+    route.start = start_alone<kind>;
+  } else if (is_one_round && messages == Messages::one_slot) {
     route.run = ranks == 2 ? run_in_node<kind, true> : run_in_node<kind, false>;
     route.start = start_in_node<kind>;
   } else {
@@ -153,12 +192,11 @@ void choose_for(FastRoute& route, bool in_shared_memory, int ranks) {
 
 }  // namespace
 
-void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape,
-                            bool in_shared_memory) {
+void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, Messages messages) {
   static constexpr auto by_kind = []<std::size_t... Kinds>(std::index_sequence<Kinds...>) {
     return std::array{choose_for<static_cast<Kind>(Kinds)>...};
   }(std::make_index_sequence<kind_count>());
-  by_kind[kind](route, in_shared_memory, shape.ranks);
+  by_kind[kind](route, messages, shape.ranks);
 }
 
 }  // namespace openhcoll

@@ -32,8 +32,10 @@ struct FastRoute {
   bool is_open() const { return run != nullptr; }
 };
 
+enum class Messages { any_transport, one_slot, several_slots };
+
 /// Fills in the two functions. A one-round algorithm is inlined, in shared memory down to the
-/// rings.
-void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, bool in_shared_memory);
+/// rings. No other can have messages of several slots, and its route then stays closed.
+void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, Messages messages);
 
 }  // namespace openhcoll

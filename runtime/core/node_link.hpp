@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "algos/schedule.hpp"
 #include "progress/engine/engine.hpp"
 #include "progress/rank_group.hpp"
 #include "progress/transport/shm/transport.hpp"
@@ -21,7 +22,8 @@ struct NodePeers {
 /// The link of a port that is inlined down to the rings. With `Waits` it needs no lock, since no
 /// other thread or collective may be active. Between two ranks a call is so short that loop
 /// overhead matters, so `IsPair` makes the size a constant.
-template <bool Waits, bool IsPair>
+/// With `InPieces` a message may take several slots.
+template <bool Waits, bool IsPair, bool InPieces = false>
 class NodeLink {
  public:
   static constexpr bool takes_one_segment_only = true;
@@ -50,24 +52,32 @@ class NodeLink {
     return 0;
   }
 
-  bool try_receive(const RankGroup& /*own*/, int from, Bytes into, const Combine& combine) {
+  bool try_receive(const RankGroup& own, int from, Bytes& into, Combine& combine) {
     last_sent_bytes_ = 0;
     const int peer = peers_.by_rank[from];
-    return peers_.transport->try_receive(
-        peer, tag_, into, combine, [&](const shm::RingReader& ring) {
-          const shm::Cell* cell = Waits || spins_ ? ring.peek_spinning() : ring.peek();
-          return Waits && cell == nullptr ? await_cell(engine_, *peers_.transport, peer, ring)
-                                          : cell;
-        });
+    const auto peek = [&](const shm::RingReader& ring) {
+      const shm::Cell* cell = Waits || spins_ ? ring.peek_spinning() : ring.peek();
+      return Waits && cell == nullptr ? await_cell(engine_, *peers_.transport, peer, ring) : cell;
+    };
+    if (!Waits && combine.has_host_op()) [[unlikely]] {
+      peek(peers_.transport->source(peer).ring);
+      return receive_for_host_op(engine_, own.process_of(from), tag_, into, combine);
+    }
+    if (InPieces &&
+        (combine.reduction == nullptr || cache_line % combine.reduction->element_bytes == 0))
+      return peers_.transport->try_receive_pieces(peer, tag_, into, combine, peek);
+    return peers_.transport->try_receive(peer, tag_, into, combine, peek);
   }
 
   /// A rank that ends with a send has time to prepare the slot for its next call.
-  void finish() { peers_.transport->outbox().expect_another(last_sent_bytes_); }
+  void finish() { peers_.transport->outbox().expect_another(InPieces ? 0 : last_sent_bytes_); }
 
  private:
   bool post(std::span<const int> to, ConstBytes message) {
     last_sent_bytes_ = message.size();
-    return peers_.transport->outbox().post_eager(to, tag_, message);
+    shm::Outbox& outbox = peers_.transport->outbox();
+    return InPieces ? outbox.post_eager_pieces(to, tag_, message)
+                    : outbox.post_eager(to, tag_, message);
   }
 
   /// Null if a poll by the host's progress has taken the peer's messages out of its ring.

@@ -12,7 +12,11 @@ std::vector<PlanCache::SizedPlan> PlanCache::build_table(Kind kind, Traits trait
        select_plans(rules_, kind, shape_, traits, options_.conditions)) {
     table.push_back({most_bytes, plan, &statistics_.counter_for(kind, plan, shape_), {}});
   }
-  add_routes(table, kind, traits);
+  const bool in_shared_memory = shape_.nodes == 1 && options_.slot_bytes.has_value();
+  add_routes(table, kind, traits, &SizedPlan::route,
+             in_shared_memory ? Messages::one_slot : Messages::any_transport);
+  if (in_shared_memory && shape_.ranks > 1 && options_.longest_eager > options_.slot_bytes)
+    add_routes(table, kind, traits, &SizedPlan::long_route, Messages::several_slots);
   if (options_.announces) announce(kind, table);
   return table;
 }
@@ -35,7 +39,7 @@ const PlanCache::SizedPlan& PlanCache::between_groups(Kind kind) {
   if (kind == OPENHCOLL_ALLREDUCE) {
     known->route.plan = &known->plan;
     known->route.least_bytes = 1;
-    choose_route_functions(known->route, kind, shape_, false);
+    choose_route_functions(known->route, kind, shape_, Messages::any_transport);
   }
   return *known;
 }
@@ -52,24 +56,30 @@ void PlanCache::announce(Kind kind, const std::vector<SizedPlan>& table) const {
   log_line(line);
 }
 
-void PlanCache::add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits) const {
-  const std::size_t slot_bytes = options_.slot_bytes.value_or(longest_fast_message_over_network);
+void PlanCache::add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits,
+                           FastRoute SizedPlan::* which, Messages messages) const {
+  const std::size_t longest_in_node =
+      messages == Messages::several_slots
+          ? options_.longest_eager
+          : options_.slot_bytes.value_or(longest_fast_message_over_network);
   const FastRoute* next = nullptr;
   for (std::size_t i = table.size(); i-- > 0;) {
-    auto& [most_bytes, plan, counter, route] = table[i];
+    const Plan& plan = table[i].plan;
+    FastRoute& route = table[i].*which;
     route = {.least_bytes = i == 0 ? 1 : table[i - 1].most_bytes + 1,
              .plan = &plan,
-             .counter = counter,
+             .counter = table[i].counter,
              .next = next,
              .is_for_alltoall_in_place = traits.in_place};
-    const auto longest = longest_fast_call(kind, plan, most_bytes, shape_, slot_bytes);
+    const auto longest =
+        longest_fast_call(kind, plan, table[i].most_bytes, shape_, longest_in_node);
     if (!longest || (i != 0 && *longest < route.least_bytes)) continue;
     route.byte_limit = *longest + 1;
-    choose_route_functions(route, kind, shape_,
-                           shape_.nodes == 1 && options_.slot_bytes.has_value());
+    choose_route_functions(route, kind, shape_, messages);
     // A route must tell by itself whether a call is of its sizes. A barrier has no size, and uneven
     // blocks choose their plan by their average, which only the checks work out.
-    if (block_sizes_of(kind) == BlockSizes::equal && kind != OPENHCOLL_BARRIER) next = &route;
+    if (block_sizes_of(kind) == BlockSizes::equal && kind != OPENHCOLL_BARRIER && route.is_open())
+      next = &route;
   }
 }
 

@@ -21,15 +21,18 @@ class PlanCache : Immovable {
     Plan plan;
     Statistics::PlanCounter* counter;
     FastRoute route;
+    FastRoute long_route;  // for a blocking call whose messages take several slots
   };
 
-  /// The first route that a call may try unchecked, or null: by form, blocking or nonblocking, and
-  /// by kind.
-  using Routes = std::array<std::array<const FastRoute*, kind_count>, OPENHCOLL_NONBLOCKING + 1>;
+  /// The first route that a call may try unchecked, or null: for blocking calls, nonblocking ones
+  /// and long blocking ones, and by kind.
+  static constexpr std::size_t long_blocking = OPENHCOLL_NONBLOCKING + 1;
+  using Routes = std::array<std::array<const FastRoute*, kind_count>, long_blocking + 1>;
 
   struct Options {
     Conditions conditions;
     std::optional<std::size_t> slot_bytes;  // if this node has shared memory
+    std::size_t longest_eager = 0;          // message of several slots
     bool announces = false;                 // each table, when it is built
   };
 
@@ -51,8 +54,12 @@ class PlanCache : Immovable {
 
   /// After a call of this kind and form has been admitted.
   void open_route(Kind kind, Form form) {
-    const FastRoute& first = choose(kind, {}, 0).route;
-    routes_[form][kind] = first.is_open() ? &first : first.next;
+    const auto first_open = [](const FastRoute& route) {
+      return route.is_open() ? &route : route.next;
+    };
+    const SizedPlan& shortest = choose(kind, {}, 0);
+    routes_[form][kind] = first_open(shortest.route);
+    if (form == OPENHCOLL_BLOCKING) routes_[long_blocking][kind] = first_open(shortest.long_route);
   }
   const Routes& routes() const { return routes_; }
 
@@ -64,7 +71,8 @@ class PlanCache : Immovable {
 
  private:
   std::vector<SizedPlan> build_table(Kind kind, Traits traits);
-  void add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits) const;
+  void add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits,
+                  FastRoute SizedPlan::* which, Messages messages) const;
   void announce(Kind kind, const std::vector<SizedPlan>& table) const;
 
   const Rules& rules_;

@@ -29,6 +29,7 @@ std::string describe_transports(const JobSummary& job) {
   std::string text = std::string(name_of(best_instruction_set())) + " kernels";
   if (job.shared_memory) text += ", shared memory";
   if (job.single_copy) text += ", single copies";
+  if (job.shared_heap) text += ", shared heap";
   if (!job.network_name.empty())
     text += ", " + (job.network == "host" ? "the host's messages"
                                           : job.network_name + " over " + job.network);
@@ -59,16 +60,18 @@ Runtime::Runtime(Host host, const Agreement& agreement)
               .nodes = layout.node_count(),
               .shared_memory = wiring.transports.node != nullptr,
               .single_copy = wiring.single_copy,
+              .shared_heap = wiring.shared_heap,
               .network_name = std::string(wiring.network_name),
               .network = wiring.network_transports};
   slot_bytes_ = wiring.slot_bytes;
+  longest_eager_ = wiring.longest_eager;
   conditions_.tcp = includes_tcp(summary_.network);
   if (!start_threads(std::move(wiring))) return;
   bind_threads(*engine_, failure_detector_.get(), host_, settings_, localities_);
   start_wanted_services(agreement.job);
   // HCOLL_CHECK must see a call before anything depends on its arguments.
   if (settings_.gpu_threshold != Range::no_limit && !settings_.check) {
-    gpu_driver_.look();
+    look_for_gpu_driver();
     has_gpus_for_host_ = job_has_gpus_for_host(host_);
   }
 
@@ -246,7 +249,8 @@ std::shared_ptr<Group> Runtime::make_group(std::vector<int> processes, int rank)
   const auto cache = plan_caches_.try_emplace(
       {shape.ranks, shape.nodes, shape.most_per_node, shape.on_my_node, shape.consecutive,
        shape.switches},
-      settings_.rules, shape, statistics_, PlanCache::Options{conditions_, slot_bytes_, announce});
+      settings_.rules, shape, statistics_,
+      PlanCache::Options{conditions_, slot_bytes_, longest_eager_, announce});
   auto group = std::make_shared<Group>(*engine_, std::move(layout), cache.first->second);
   groups_.add(group);
   return group;

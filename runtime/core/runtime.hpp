@@ -70,10 +70,13 @@ class Runtime : Immovable {
   /// Whether several threads may call the runtime at once.
   bool is_concurrent() const { return host_.table().concurrent != 0; }
   bool surely_has_no_gpu() const { return gpu_driver_.is_surely_absent(); }
+  bool surely_has_no_gpu(const Engine::Lock& held) const {
+    return gpu_driver_.is_surely_absent(held);
+  }
   /// The same on all processes; see gpu_routing.hpp.
   bool has_gpus_for_host() const { return has_gpus_for_host_; }
   bool has_work_in_background() const { return active_requests != 0 || engine_->has_backlog(); }
-  void look_for_gpu_driver() { gpu_driver_.look(); }
+  void look_for_gpu_driver() { gpu_driver_.look(*engine_); }
 
  private:
   bool start_threads(Wiring wiring);
@@ -94,6 +97,7 @@ class Runtime : Immovable {
   Tag finalize_tag_;  // of the barriers at the end
   JobSummary summary_;
   std::optional<std::size_t> slot_bytes_;  // of shared memory
+  std::size_t longest_eager_ = 0;
   std::string description_;
   Statistics statistics_;
   std::map<std::tuple<int, int, int, int, bool, bool>, PlanCache> plan_caches_;  // by shape

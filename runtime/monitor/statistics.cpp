@@ -152,6 +152,7 @@ std::string Statistics::as_json(const JobSummary& job) const {
                         {"transports",
                          {{"shared_memory", job.shared_memory},
                           {"single_copy", job.single_copy},
+                          {"shared_heap", job.shared_heap},
                           {"ucx", job.network_name == "UCX"},
                           {"network", job.network}}},
                         {"collectives", collectives}};

@@ -22,6 +22,7 @@ struct JobSummary {
   int nodes = 1;
   bool shared_memory = false;
   bool single_copy = false;
+  bool shared_heap = false;
   std::string network_name;  // empty if the job has no network
   std::string network;       // the transports that the network has chosen, joined by commas
 };

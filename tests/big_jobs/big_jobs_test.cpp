@@ -129,7 +129,7 @@ TEST(BigNode, EveryCollectiveIsRightWithinTheCap) {
     }
     return shared_bytes_mapped();
   });
-  EXPECT_LT(mapped[0], 128 * 4 * mib);
+  EXPECT_LT(mapped[0], 128 * (2 * huge_page + kib));
   RecordProperty("shared_bytes_per_rank", static_cast<int>(mapped[0] / 128));
 }
 

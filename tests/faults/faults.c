@@ -143,7 +143,7 @@ int gethostname(char* name, size_t len) {
 ssize_t process_vm_readv(pid_t pid, const struct iovec* lvec, unsigned long liovcnt,
                          const struct iovec* rvec, unsigned long riovcnt, unsigned long flags) {
   if (must_fail("process_vm_readv", CALLER)) return refusal(EPERM);
-  const bool is_probe = lvec->iov_len <= sizeof(long);
+  const bool is_probe = lvec->iov_len <= sizeof(long) || pid == getpid();
   if (is_probe || setting("kill_sender") < 0) {
     return REAL(process_vm_readv)(pid, lvec, liovcnt, rvec, riovcnt, flags);
   }

@@ -35,12 +35,23 @@ TEST(CopyPolicy, ChipletsStreamTheirResults) {
 }
 
 TEST(CopyPolicy, AFewRanksOnChipletsCopyTwiceWhileTheSlotsFitTheL3) {
-  const CopyPolicy pair = copy_policy_for(zen_5(), {2, 2});
+  const CopyPolicy pair =
+      copy_policy_for(zen_5(), {.ranks = 2, .ranks_on_my_l3 = 2, .slow_kernel_copies = false});
   EXPECT_EQ(pair.single_copy_from, 2 * mib);
   EXPECT_EQ(pair.single_copy_below, 4 * mib);
   for (const MachineLoad load : {MachineLoad{5, 2}, {2, 2, true}}) {
     EXPECT_EQ(copy_policy_for(zen_5(), load).single_copy_from, 256 * kib);
     EXPECT_EQ(copy_policy_for(zen_5(), load).single_copy_below, never);
+  }
+}
+
+TEST(CopyPolicy, SlowCopiesByTheKernelAreNeverSharedNorMadeByAFewRanksOnChiplets) {
+  const CopyPolicy pair = copy_policy_for(zen_5(), {2, 2, false, true});
+  EXPECT_GE(pair.single_copy_from, pair.single_copy_below);
+  for (const CpuProfile& cpu : {skylake(), zen_5()}) {
+    EXPECT_FALSE(copy_policy_for(cpu, {16, 8, false, true}).shares_single_copies);
+    EXPECT_FALSE(copy_policy_for(cpu, {16, 8, true, false}).shares_single_copies);
+    EXPECT_TRUE(copy_policy_for(cpu, {16, 8, false, false}).shares_single_copies);
   }
 }
 
@@ -67,7 +78,7 @@ TEST(CopyPolicy, OnlyTheRanksOfOneChipletShareItsL3) {
 }
 
 TEST(CopyPolicy, IsDescribed) {
-  EXPECT_EQ(describe_copy_policy(zen_5(), 2),
+  EXPECT_EQ(describe_copy_policy(zen_5(), 2, true),
             "processor:   AuthenticAMD, family 26, L2 1M, L3 32M\n"
             "copy policy, with a rank on each core:\n"
             "  loops:            straight\n"

@@ -151,7 +151,7 @@ TEST_F(SyntheticMachine, WhatTheBindingStraddlesIsUnknown) {
   EXPECT_EQ((Ints{binding.package, binding.numa_node, binding.l3_cache}),
             Ints(3, CpuBinding::unknown));
   for (const char* line : {"packages:    2\n", "NUMA nodes:  4\n", "cores:       24\n"}) {
-    EXPECT_NE(describe_machine().find(line), std::string::npos) << line;
+    EXPECT_NE(describe_machine(true).find(line), std::string::npos) << line;
   }
 }
 

@@ -75,7 +75,8 @@ TEST(Levels, MemoryThatIsFarFromAllCoresIsNobodysNumaNode) {
 
 TEST(Levels, AreShownForTheMachine) {
   setenv("HWLOC_SYNTHETIC", epyc, 1);
-  EXPECT_NE(describe_machine().find("levels:      2 packages, 16 L3 caches"), std::string::npos);
+  EXPECT_NE(describe_machine(true).find("levels:      2 packages, 16 L3 caches"),
+            std::string::npos);
   unsetenv("HWLOC_SYNTHETIC");
 }
 

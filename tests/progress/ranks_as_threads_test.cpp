@@ -17,7 +17,7 @@ namespace {
 
 using Word = std::uint64_t;
 using Words = std::vector<Word>;
-using SingleCopy = shm::Transport::SingleCopy;
+using shm::SingleCopy;
 
 constexpr int ranks = 3;
 

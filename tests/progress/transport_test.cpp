@@ -15,7 +15,7 @@ namespace openhcoll::testing {
 namespace {
 
 using Buffer = std::vector<std::byte>;
-using SingleCopy = shm::Transport::SingleCopy;
+using shm::SingleCopy;
 
 constexpr pid_t no_such_process = std::numeric_limits<pid_t>::max();
 
@@ -89,6 +89,7 @@ class Node {
     return message;
   }
 
+  shm::Transport& transport(int rank) { return ports_[rank].transport; }
   shm::Outbox& outbox(int rank) { return ports_[rank].transport.outbox(); }
   shm::Sender& sender(int rank) { return ports_[rank].transport.sender(); }
   bool poll(int rank) { return ports_[rank].transport.poll(); }
@@ -123,6 +124,18 @@ class Node {
 
 SingleCopy single_copies_from(pid_t process) {
   return {8 * kib, std::vector(Node::ranks, process)};
+}
+
+/// The ranks are one process, so all of its memory can stand for their heaps.
+SingleCopy with_shared_heaps() {
+  const shm::MappedHeap all{4 * kib, std::size_t{1} << 52, reinterpret_cast<std::byte*>(4 * kib)};
+  return {.heaps = std::vector(Node::ranks, all), .senders_help = true};
+}
+
+SingleCopy shared_through_kernel(pid_t process) {
+  SingleCopy single_copy = single_copies_from(process);
+  single_copy.is_shared = single_copy.senders_help = true;
+  return single_copy;
 }
 
 TEST(SharedMemory, MessagesOfOneTagKeepTheirOrder) {
@@ -307,6 +320,107 @@ TEST(SharedMemory, APushedMessageTakesNoSingleCopy) {
   EXPECT_TRUE(node.receive(1, 0, 1, 10'000).data == sent.data);
 }
 
+TEST(SharedMemory, ASenderWithNothingElseToDoCopiesHalfOfItsMessage) {
+  const std::uint64_t secret = 42;
+  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
+  for (const SingleCopy& single_copy : {shared_through_kernel(getpid()), with_shared_heaps()}) {
+    Node node(single_copy);
+    const Message& sent = node.push(0, 1, 1, noise(128 * kib, 1));
+    Message& received = node.receive(1, 0, 1, 128 * kib);
+    node.settle({1});
+    Buffer first_half = sent.data;
+    std::fill(first_half.begin() + 64 * kib, first_half.end(), std::byte{});
+    EXPECT_TRUE(!received.done() && received.data == first_half);
+    node.settle({0});
+    EXPECT_TRUE(received.data == sent.data);
+    EXPECT_TRUE(node.all_done());
+  }
+}
+
+TEST(SharedMemory, ASharedCopyComesInPiecesIfTheKernelRefusesEitherHalf) {
+  for (const int unreachable : {0, 1}) {
+    SingleCopy single_copy = shared_through_kernel(getpid());
+    single_copy.processes[unreachable] = no_such_process;
+    Node node(single_copy);
+    const Message& sent = node.push(0, 1, 1, noise(100'000, 1));
+    const Message& received = node.receive(1, 0, 1, 100'000);
+    EXPECT_TRUE(node.all_done() && received.data == sent.data) << unreachable;
+  }
+}
+
+TEST(SharedMemory, EachReaderOfAMulticastReadsTheSendersHeapByItself) {
+  Node node(with_shared_heaps());
+  Message& sent = node.send(0, {1, 2, 3}, 1, noise(100'000, 1));
+  for (const int reader : {1, 2, 3}) {
+    node.poll(0);
+    EXPECT_FALSE(sent.done());
+    Message& received = node.receive(reader, 0, 1, 100'000);
+    EXPECT_TRUE(received.done() && received.data == sent.data);
+  }
+  EXPECT_TRUE(node.all_done());
+}
+
+TEST(SharedMemory, AMessageFromAHeapIsCutToItsReceive) {
+  for (const std::size_t room : {0, 70'000, 200'000}) {
+    Node node(with_shared_heaps());
+    Buffer expected = node.push(0, 1, 1, noise(100'000, 1)).data;
+    expected.resize(room);
+    const Message& received = node.receive(1, 0, 1, room);
+    EXPECT_TRUE(node.all_done() && received.data == expected);
+    EXPECT_EQ(received.operation.truncated(), room < 100'000);
+  }
+}
+
+TEST(SharedMemory, BothRanksCombineFromAHeapWithTheOperandsInOrder) {
+  // Among random bits there are NaNs, with which the order shows.
+  for (const Reduction* reduction :
+       {&builtin_reductions[OPENHCOLL_FLOAT][OPENHCOLL_MAX],
+        &builtin_reductions[OPENHCOLL_INT64_INT32][OPENHCOLL_MAXLOC]}) {
+    for (const Side side : {Side::left, Side::right}) {
+      const std::size_t bytes = 600'001 * reduction->element_bytes;
+      const Buffer operand = noise(bytes, 1);
+      const Combine combine{reduction, operand.data(), side};
+      Node node(with_shared_heaps());
+      const Message& sent = node.push(0, 1, 1, noise(bytes, 2));
+      const Message& result = node.receive(1, 0, 1, bytes, combine);
+      Buffer expected(bytes);
+      combine.store(expected, sent.data.data());
+      EXPECT_TRUE(node.all_done() && result.data == expected);
+    }
+  }
+}
+
+TEST(SharedMemory, AnEagerMessageOfSeveralPiecesIsPostedWholeOrNotAtAll) {
+  Node node;
+  const Buffer message = noise(12 * kib + 1, 1);
+  const std::array to{1};
+  EXPECT_FALSE(node.outbox(0).post_eager_pieces(to, {0, 1}, message));
+  EXPECT_TRUE(node.outbox(0).has_consumed_all(1));
+  ASSERT_TRUE(node.outbox(0).post_eager_pieces(to, {0, 1}, std::span(message).first(12 * kib)));
+  const Message& received = node.receive(1, 0, 1, 12 * kib);
+  EXPECT_TRUE(node.all_done() &&
+              std::ranges::equal(received.data, std::span(message).first(12 * kib)));
+}
+
+TEST(SharedMemory, AnEagerReceiveThatStopsHalfwayGoesOnAsAReceiveForTheRest) {
+  const Reduction& sum = builtin_reductions[OPENHCOLL_INT64][OPENHCOLL_SUM];
+  const Buffer operand = noise(40'000, 1);
+  Node node;
+  const Message& sent = node.send(0, {1}, 1, noise(operand.size(), 2));
+  Buffer result(operand.size());
+  Bytes rest = result;
+  Combine combine{&sum, operand.data()};
+  EXPECT_FALSE(node.transport(1).try_receive_pieces(0, {0, 1}, rest, combine,
+                                                    std::mem_fn(&shm::RingReader::peek)));
+  EXPECT_EQ(rest.size(), result.size() - 12 * kib);
+  const Message& received = node.receive(1, 0, 1, rest.size(), combine);
+  ASSERT_TRUE(node.all_done());
+  std::ranges::copy(received.data, rest.begin());
+  Buffer expected(result.size());
+  sum.apply(expected.data(), operand.data(), sent.data.data(), expected.size());
+  EXPECT_TRUE(result == expected);
+}
+
 TEST(SharedMemory, SingleCopiesAreOnlyBetweenTheThresholdAndTheCeiling) {
   SingleCopy single_copy = single_copies_from(getpid());
   single_copy.ceiling = 10 * kib;
@@ -368,7 +482,7 @@ TEST(SharedMemory, CombinesElementsThatPiecesCutInTwo) {
 }
 
 /// Sends, late receives and polls in random order, over many laps of each ring.
-void check_random_traffic(std::uint64_t seed, Node node) {
+void check_random_traffic(std::uint64_t seed, Node node, int steps = 4000, int length_bits = 15) {
   constexpr int tags = 2;
   Random random(seed);
   std::array<std::deque<const Message*>, Node::ranks * Node::ranks * tags> unreceived;
@@ -381,15 +495,17 @@ void check_random_traffic(std::uint64_t seed, Node node) {
                             connection % tags, sent->data.size()));
   };
 
-  for (int step = 0; step < 4000; ++step) {
+  for (int step = 0; step < steps; ++step) {
     const int from = random.below(Node::ranks);
     const int tag = random.below(tags);
     std::vector<int> to;
     for (const int rank : Node::everyone) {
       if (rank != from && random.below(2) == 0) to.push_back(rank);
     }
-    const Message& sent =
-        node.send(from, to, tag, noise(random.below(2 << random.below(15)), step));
+    Buffer data = noise(random.below(2 << random.below(length_bits)), step);
+    const Message& sent = to.size() == 1 && step % 2 == 0
+                              ? node.push(from, to[0], tag, std::move(data))
+                              : node.send(from, to, tag, std::move(data));
     for (const int rank : to) unreceived[(from * Node::ranks + rank) * tags + tag].push_back(&sent);
 
     for (int tries = random.below(5); tries != 0; --tries) {
@@ -411,6 +527,11 @@ TEST(SharedMemory, RandomTraffic) {
   check_random_traffic(1, Node());
   check_random_traffic(2, Node(single_copies_from(getpid())));
   check_random_traffic(3, Node(single_copies_from(no_such_process)));
+}
+
+TEST(SharedMemory, RandomTrafficWithSharedCopies) {
+  check_random_traffic(9, Node(shared_through_kernel(getpid())));
+  check_random_traffic(10, Node(with_shared_heaps()), 600, 19);
 }
 
 TEST(SharedMemory, RandomTrafficThroughBacklogs) {

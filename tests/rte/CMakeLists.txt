@@ -22,7 +22,7 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
   target_precompile_headers(rte_support_${family} REUSE_FROM rte_common_tests)
 
   add_executable(mpi_test_${family}
-    communicators_test.cpp differential_test.cpp guest_test.cpp habits_test.cpp intercomm_test.cpp
+    communicators_test.cpp differential_test.cpp guest_test.cpp habits_test.cpp heap_test.cpp intercomm_test.cpp
     limits_test.cpp neighbors_test.cpp offload_test.cpp packing_test.cpp
     progress_test.cpp requests_test.cpp churn_test.cpp spawn_test.cpp threads_test.cpp)
   target_link_libraries(mpi_test_${family} PRIVATE rte_common_tests rte_support_${family})
@@ -40,6 +40,7 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
   include(runs/survival.cmake)
   include(runs/adapters.cmake)
   include(runs/guest.cmake)
+  include(runs/heap.cmake)
   include(runs/networks.cmake)
   include(runs/verbs.cmake)
   include(runs/languages.cmake)

@@ -231,13 +231,14 @@ TEST_P(Threads, TheProgressThreadNeverEntersTheHost) {
   });
 }
 
-// Under threads, each call asks the dynamic loader whether a GPU driver has come.
+// Once a GPU driver is loaded, or with no marker, each call asks the dynamic loader for new ones.
 TEST(Threads, AChildForkedDuringACollectiveCanUseTheLoader) {
+  Engine engine({}, {});
   DriverWatch watch(true);
-  watch.look();
+  watch.look(engine);
   std::atomic<bool> done = false;
   std::thread caller([&] {
-    while (!done) watch.look();
+    while (!done) watch.look(engine);
   });
   int stuck = 0;
   for (int i = 0; i < 30 && stuck == 0; ++i) {

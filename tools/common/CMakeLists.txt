@@ -1,4 +1,4 @@
-add_library(tool_launch STATIC launch.cpp preload.cpp)
+add_library(tool_launch STATIC launch.cpp preload.cpp ${PROJECT_SOURCE_DIR}/base/text.cpp)
 target_include_directories(tool_launch PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tool_launch PUBLIC OPENHCOLL_VERSION="${PROJECT_VERSION}")
 

@@ -9,12 +9,14 @@
 #include <cstring>
 #include <vector>
 
+#include "base/text.hpp"
 #include "tools/common/launch.hpp"
 
 namespace openhcoll {
 namespace {
 
 constexpr const char* shim_name = "libopenhcoll-preload.so";
+constexpr const char* heap_name = "libopenhcoll-heap.so";
 
 std::string value_of(const char* variable) {
   const char* value = std::getenv(variable);
@@ -85,7 +87,13 @@ void preload_runtime(std::string_view command) {
     shim = shim_name;
   }
 
-  setenv("LD_PRELOAD", with_shim_first(value_of("LD_PRELOAD"), shim).c_str(), 1);
+  std::string list = with_shim_first(value_of("LD_PRELOAD"), shim);
+  // The heap comes last, so that an allocator of the user's keeps its place.
+  if (parse_boolean(trimmed(value_of("HCOLL_SHARED_HEAP"))) == true &&
+      list.find(heap_name) == std::string::npos) {
+    list += ":" + shim.substr(0, shim.rfind('/') + 1) + heap_name;
+  }
+  setenv("LD_PRELOAD", list.c_str(), 1);
   // A program that defines its own default options for AddressSanitizer overrides the shim's.
   if (const std::string options = value_of("ASAN_OPTIONS");
       options.find("verify_asan_link_order") == std::string::npos) {

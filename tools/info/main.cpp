@@ -4,6 +4,7 @@
 
 #include "base/text.hpp"
 #include "hierarchy/machine.hpp"
+#include "progress/transport/shm/remote_memory.hpp"
 #include "runtime/config/rules/config_error.hpp"
 #include "runtime/config/rules/tuning_file.hpp"
 #include "tools/common/launch.hpp"
@@ -140,7 +141,8 @@ void print_parts(const Request& request) {
   if (request.version) part() << "OpenHcoll " OPENHCOLL_VERSION "\n";
   if (request.adapters) part() << "Adapters: " << adapters_built() << '\n';
   if (request.options) print_options(part(), SettingsSource::from_environment().variables);
-  if (request.topology) part() << "This machine\n" << trimmed(describe_machine()) << '\n';
+  if (request.topology)
+    part() << "This machine\n" << trimmed(describe_machine(shm::are_kernel_copies_slow())) << '\n';
   if (request.algorithms) print_algorithms(part());
   if (request.rules) print_rules(part(), settings.rules);
   if (request.markdown) print_options_page(part());

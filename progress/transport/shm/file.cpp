@@ -39,9 +39,9 @@ File::~File() {
   if (descriptor_ >= 0) close(descriptor_);
 }
 
-File::Identity File::identity() const {
+File::Identity File::Identity::of(int descriptor) {
   struct stat status{};
-  if (fstat(descriptor_, &status) != 0) fail(errno, "examining shared memory");
+  if (fstat(descriptor, &status) != 0) fail(errno, "examining shared memory");
   return {status.st_dev, status.st_ino};
 }
 

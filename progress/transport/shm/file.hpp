@@ -20,6 +20,7 @@ class File {
     dev_t device = 0;
     ino_t inode = 0;
 
+    static Identity of(int descriptor);
     bool operator==(const Identity&) const = default;
   };
 
@@ -34,7 +35,7 @@ class File {
 
   explicit operator bool() const { return descriptor_ >= 0; }
   int descriptor() const { return descriptor_; }
-  Identity identity() const;
+  Identity identity() const { return Identity::of(descriptor_); }
 
  private:
   int descriptor_ = -1;

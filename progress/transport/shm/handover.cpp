@@ -59,6 +59,8 @@ File receive_file(const File& connection) {
   return File(descriptor);
 }
 
+}  // namespace
+
 /// In another PID namespace the path may lead to any file, which must not even be opened.
 File open_through_proc(const DescriptorReference& reference) {
   const std::string path =
@@ -70,10 +72,8 @@ File open_through_proc(const DescriptorReference& reference) {
   return File(open(path.c_str(), O_RDWR | O_CLOEXEC));
 }
 
-}  // namespace
-
-DescriptorReference DescriptorReference::of(const File& file) {
-  return {file.identity(), getpid(), file.descriptor()};
+DescriptorReference DescriptorReference::of(int descriptor) {
+  return {File::Identity::of(descriptor), getpid(), descriptor};
 }
 
 DescriptorListener::DescriptorListener(std::uint64_t name) : socket_(new_socket()) {

@@ -15,12 +15,16 @@ namespace openhcoll::shm {
 
 /// Identifies the owner's file to its recipients. Plain data, to be exchanged.
 struct DescriptorReference {
-  static DescriptorReference of(const File& file);
+  static DescriptorReference of(int descriptor);
+  static DescriptorReference of(const File& file) { return of(file.descriptor()); }
 
   File::Identity identity;
   pid_t process = 0;
   int descriptor = -1;
 };
+
+/// No file, with errno set, if that fails.
+File open_through_proc(const DescriptorReference& reference);
 
 /// A listening socket with an abstract name, which vanishes with it.
 class DescriptorListener {

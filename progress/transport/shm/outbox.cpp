@@ -61,6 +61,26 @@ std::optional<std::size_t> Outbox::post_piece(Peers to, Tag tag, ConstBytes mess
   return bytes;
 }
 
+bool Outbox::post_eager_pieces(Peers to, Tag tag, ConstBytes message) {
+  if (message.size() <= longest_piece()) return post_eager(to, tag, message);
+  const std::size_t pieces = divide_up(message.size(), longest_piece());
+  const auto all_fit = [&] {
+    const auto can_take_all = [&](int peer) {
+      const Connection& connection = connections_[peer];
+      return !connection.congested && connection.in_flight() + pieces <= ring_cells;
+    };
+    return pools_[1].free.size() >= pieces && std::ranges::all_of(to, can_take_all);
+  };
+  if (!all_fit()) {
+    for (const int peer : to) collect(peer);
+    collect_all();
+  }
+  if (!all_fit() || !has_room(to, message.size() % longest_piece())) return false;
+  for (std::size_t from = 0; from < message.size(); from += longest_piece())
+    post_piece(to, tag, message, from);
+  return true;
+}
+
 void Outbox::put_preferred_slot_first(Peers to) {
   std::vector<Slot*>& free = pools_[1].free;
   if (std::ranges::none_of(free, &Slot::is_preferred)) {

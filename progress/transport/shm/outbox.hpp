@@ -67,6 +67,9 @@ class Outbox {
     return true;
   }
 
+  /// The same for a message of several pieces: all of them, or none.
+  bool post_eager_pieces(Peers to, Tag tag, ConstBytes message);
+
   /// Posts the piece of a message that begins at `from`, and returns its length; nothing if there
   /// is no room. There is always room once `to` have consumed what they were sent.
   std::optional<std::size_t> post_piece(Peers to, Tag tag, ConstBytes message, std::size_t from);
@@ -119,7 +122,8 @@ class Outbox {
     std::size_t reserve_offset = 0;
     std::array<Slot*, ring_cells> slot_of_cell{};
 
-    bool is_full() const { return ring.published() - collected == ring_cells; }
+    std::uint32_t in_flight() const { return ring.published() - collected; }
+    bool is_full() const { return in_flight() == ring_cells; }
     bool is_empty() const { return ring.published() == collected; }
     bool is_clear() const { return !is_full() && !congested; }
 

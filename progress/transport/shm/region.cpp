@@ -40,6 +40,13 @@ std::optional<RegionLayout> RegionLayout::shrunk_to(std::size_t most_bytes) cons
   return layout;
 }
 
+RegionLayout RegionLayout::in_huge_pages(std::size_t most_bytes) const {
+  RegionLayout layout = *this;
+  const std::size_t rounded = round_up(region_bytes_, huge_page);
+  if (rounded <= std::min(most_bytes, 2 * region_bytes_)) layout.region_bytes_ = rounded;
+  return layout;
+}
+
 void RegionLayout::place_parts() {
   short_slots_.offset = ranks_ * link_stride();
   long_slots_.offset = short_slots_.end();

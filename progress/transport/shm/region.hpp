@@ -36,6 +36,9 @@ class RegionLayout {
   /// `most_bytes`. Nothing if even the links are too much.
   std::optional<RegionLayout> shrunk_to(std::size_t most_bytes) const;
 
+  /// The same in whole huge pages, if that fits.
+  RegionLayout in_huge_pages(std::size_t most_bytes) const;
+
   int ranks() const { return ranks_; }
   /// A reserve is a small buffer for one peer. It carries pieces while other readers hold every
   /// slot, so no pair of ranks ever waits for a third.

@@ -18,7 +18,10 @@ enum class CellKind : std::uint8_t {
   rts_single_copy,  // "read this message from my memory"
   rts,              // "tell me when you have posted the receive"
   cts,              // answers either RTS: "send it in pieces"
-  fin,              // answers a single-copy RTS: "I have read it"
+  fin,              // answers a single-copy RTS: "I have it all"
+  put,              // comes before that: "write this part into my memory yourself"
+  put_done,         // answers it
+  put_failed,
 };
 
 /// What a cell says, in one word.

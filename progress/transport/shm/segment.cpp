@@ -20,10 +20,23 @@ void prefer_numa_node(std::byte* memory, std::size_t bytes, int numa_node) {
   numa_free_nodemask(nodes);
 }
 
+/// An aligned address at which `bytes` were free just now, as a hint for mmap.
+void* free_huge_pages(std::size_t bytes) {
+  void* range = mmap(nullptr, bytes + huge_page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (range == MAP_FAILED) return nullptr;
+  munmap(range, bytes + huge_page);
+  return reinterpret_cast<void*>(round_up(reinterpret_cast<std::uintptr_t>(range), huge_page));
+}
+
+/// MADV_COLLAPSE of Linux 6.1, which older headers lack. It works even where shared memory gets no
+/// huge pages by itself.
+constexpr int collapse_into_huge_pages = 25;
+
 }  // namespace
 
 Segment::Segment(File file, std::size_t bytes) : file_(std::move(file)), bytes_(bytes) {
-  void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file_.descriptor(), 0);
+  void* memory = mmap(free_huge_pages(bytes), bytes, PROT_READ | PROT_WRITE, MAP_SHARED,
+                      file_.descriptor(), 0);
   if (memory == MAP_FAILED) fail(errno, "mapping shared memory");
   data_ = static_cast<std::byte*>(memory);
 }
@@ -38,6 +51,7 @@ void Segment::claim(std::size_t offset, std::size_t bytes, int numa_node) const 
         posix_fallocate(file_.descriptor(), static_cast<off_t>(offset), static_cast<off_t>(bytes));
   }
   if (error != 0) fail(error, "reserving " + std::to_string(bytes / kib) + " KiB of shared memory");
+  if (bytes >= huge_page) madvise(data_ + offset, bytes, collapse_into_huge_pages);
 }
 
 }  // namespace openhcoll::shm

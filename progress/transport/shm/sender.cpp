@@ -60,10 +60,9 @@ bool Sender::must_follow_another(const Transfer& send) const {
 /// Says whether it has posted anything.
 bool Sender::advance(Transfer& send) {
   const Outbox::Peers to = send.destinations();
-  if (send.stage == eager && to.size() == 1 && send.moved == 0 && !send.is_detached() &&
-      owner_.wants_single_copy(send)) {
-    const RemoteBuffer remote{reinterpret_cast<std::uintptr_t>(send.data.data()), send.data.size()};
-    return post_rts(send, CellKind::rts_single_copy, std::as_bytes(std::span(&remote, 1)));
+  if (send.stage == eager && send.moved == 0 && !send.is_detached()) {
+    if (const std::optional<RemoteBuffer> remote = owner_.offer_single_copy(send))
+      return post_rts(send, CellKind::rts_single_copy, std::as_bytes(std::span(&*remote, 1)));
   }
 
   const std::size_t before = send.moved;
@@ -90,17 +89,20 @@ bool Sender::post_rts(Transfer& send, CellKind kind, ConstBytes payload) {
   return true;
 }
 
-void Sender::take_reply(int peer, Tag tag, CellKind kind) {
-  // Sends that share a tag and a peer go one at a time, so only one awaits a reply.
-  Transfer& send = *unfinished_.find(tag, [&](const Transfer& candidate) {
+/// Sends that share a tag and a peer go one at a time, so only one awaits a reply.
+Transfer& Sender::awaiting_reply_from(int peer, Tag tag) {
+  return *unfinished_.find(tag, [&](const Transfer& candidate) {
     return candidate.stage == awaiting_reply && (candidate.peer == peer || is_multicast(candidate));
   });
-  if (kind == CellKind::fin) {
-    finish(send);
-  } else if (--send.replies_due == 0) {
-    send.stage = clear_to_send;
-    enqueue(send);
-  }
+}
+
+/// All readers of a multicast give the same reply, since reading a shared heap cannot fail.
+void Sender::take_reply(int peer, Tag tag, CellKind kind) {
+  Transfer& send = awaiting_reply_from(peer, tag);
+  if (--send.replies_due != 0) return;
+  if (kind == CellKind::fin) return finish(send);
+  send.stage = clear_to_send;
+  enqueue(send);
 }
 
 Sender::SendQueue* Sender::queue_for(Transfer& send) {

@@ -7,16 +7,11 @@
 #include "base/immovable.hpp"
 #include "progress/transfer.hpp"
 #include "progress/transport/shm/outbox.hpp"
+#include "progress/transport/shm/single_copy.hpp"
 #include "progress/transport/tag_table.hpp"
 #include "progress/transport/transport.hpp"
 
 namespace openhcoll::shm {
-
-/// Where a long message lies in its sender's memory.
-struct RemoteBuffer {
-  std::uintptr_t address;
-  std::size_t bytes;
-};
 
 /// The sends of one process to the others on its node. Those that find no room wait in one queue
 /// for each set of destinations, and a poll tries only the front of each queue.
@@ -32,7 +27,7 @@ class Sender : Immovable {
   /// What the sender needs from the receiving side of its transport.
   class Owner {
    public:
-    virtual bool wants_single_copy(const Transfer& send) const = 0;
+    virtual std::optional<RemoteBuffer> offer_single_copy(const Transfer& send) const = 0;
     virtual void expect_reply_from(int peer) = 0;
 
    protected:
@@ -47,6 +42,8 @@ class Sender : Immovable {
   bool has_backlog() const { return backlog_bytes_ != 0; }
 
   void send(Transfer& transfer);
+  bool has_unfinished() const { return !unfinished_.empty(); }
+  Transfer& awaiting_reply_from(int peer, Tag tag);
   /// `kind` is `cts` or `fin`.
   void take_reply(int peer, Tag tag, CellKind kind);
   bool poll() { return !queues_.empty() && poll_queues(); }

@@ -1,24 +1,26 @@
 #include "progress/transport/shm/transport.hpp"
 
 #include <algorithm>
-#include <cerrno>
 #include <utility>
-
-#include "progress/operation.hpp"
-#include "progress/transport/shm/remote_memory.hpp"
 
 namespace openhcoll::shm {
 namespace {
 
 constexpr std::size_t most_unexpected_per_peer = 1 * mib;
 
-/// The engine's lock is held during each, for some 100 microseconds.
-constexpr std::size_t longest_read_at_once = 1 * mib;
+template <typename Payload>
+Payload read_as(ConstBytes bytes) {
+  static_assert(sizeof(Payload) <= Cell::inline_bytes);
+  Payload payload{};
+  std::memcpy(&payload, bytes.data(), sizeof payload);
+  return payload;
+}
 
 }  // namespace
 
 Transport::Transport(std::byte* memory, const RegionLayout& layout, int me, SingleCopy single_copy)
-    : outbox_(memory, layout, me),
+    : me_(me),
+      outbox_(memory, layout, me),
       sender_(outbox_, layout.ranks(), *this),
       sources_(layout.ranks()),
       single_copy_(std::move(single_copy)) {
@@ -31,6 +33,7 @@ Transport::Transport(std::byte* memory, const RegionLayout& layout, int me, Sing
 }
 
 Transport::~Transport() {
+  while (const Transfer* write = writes_.pop()) delete write;
   for (const int peer : owed_replies_) {
     while (const Reply* unsent = sources_[peer].unsent_replies.pop()) delete unsent;
   }
@@ -41,6 +44,10 @@ bool Transport::poll() {
   moved |= sender_.poll();
   if (Transfer* receive = reads_.pop()) {
     read_a_piece(*receive);
+    moved = true;
+  }
+  if (Transfer* write = writes_.pop()) {
+    write_a_piece(*write);
     moved = true;
   }
   for (std::size_t i = 0; i < listening_.size();) {
@@ -55,14 +62,6 @@ bool Transport::poll() {
     }
   }
   return moved;
-}
-
-bool Transport::wants_single_copy(const Transfer& send) const {
-  if (is_view(send.data.data())) return false;
-  const std::size_t bytes = send.data.size();
-  if (bytes >= single_copy_.threshold && bytes < single_copy_.ceiling && !send.is_pushed)
-    return true;
-  return bytes > single_copy_.longest_left_in_slots && send.pending->operation().runs_in_background;
 }
 
 void Transport::expect_reply_from(int peer) {
@@ -98,6 +97,8 @@ bool Transport::drain(int peer) {
     if (kind == CellKind::cts || kind == CellKind::fin) {
       --from.replies_due;
       sender_.take_reply(peer, cell->tag, kind);
+    } else if (kind == CellKind::put) {
+      begin_put(sender_.awaiting_reply_from(peer, cell->tag), peer, read_as<PutRequest>(payload));
     } else if (Transfer* receive = from.matcher.receive_for(cell->tag)) {
       feed(*receive, kind, payload);
     } else {
@@ -130,47 +131,21 @@ bool Transport::feed(Transfer& receive, CellKind kind, ConstBytes payload) {
     receive.complete();
     return true;
   }
-  // A reduction prefers pieces, which it combines straight from the sender's slots. A view needs
-  // them.
-  if (kind == CellKind::rts || receive.combine.reduction != nullptr ||
-      is_view(receive.data.data())) {
-    reply(receive, CellKind::cts, nullptr);
+  if (kind == CellKind::put_done || kind == CellKind::put_failed) {
+    end_part(receive, kind == CellKind::put_done);
     return false;
   }
-  RemoteBuffer remote{};
-  std::memcpy(&remote, payload.data(), sizeof remote);
-  receive.data = receive.make_room(remote.bytes);
-  receive.source = reinterpret_cast<const std::byte*>(remote.address);
-  read_a_piece(receive);
-  return true;
+  if (kind == CellKind::rts_single_copy &&
+      begin_single_copy(receive, read_as<RemoteBuffer>(payload)))
+    return true;
+  reply(receive.peer, {.tag = receive.tag, .kind = CellKind::cts});
+  return false;
 }
 
-/// If the read fails, because the kernel refuses or the sender has died, it falls back to a CTS.
-void Transport::read_a_piece(Transfer& receive) {
-  const Bytes rest = receive.data.subspan(receive.moved);
-  const Bytes piece = rest.first(std::min(rest.size(), longest_read_at_once));
-  const int error =
-      read_remote(single_copy_.processes[receive.peer],
-                  reinterpret_cast<std::uintptr_t>(receive.source) + receive.moved, piece);
-  if (error != 0) {
-    const bool forbidden = error == EPERM || error == EACCES || error == ENOSYS;
-    if (forbidden && single_copy_.on_refusal) {
-      std::exchange(single_copy_.on_refusal, nullptr)(receive.peer, error);
-    }
-    receive.moved = 0;
-    listen_to(receive.peer);
-    return reply(receive, CellKind::cts, nullptr);
-  }
-  receive.moved += piece.size();
-  if (piece.size() != rest.size()) return reads_.push(receive);
-  sources_[receive.peer].matcher.remove_posted(receive);
-  reply(receive, CellKind::fin, &receive);
-}
-
-void Transport::reply(const Transfer& receive, CellKind kind, Transfer* completes) {
-  Queue<Reply>& unsent = sources_[receive.peer].unsent_replies;
-  if (unsent.empty()) owed_replies_.push_back(receive.peer);
-  unsent.push(*new Reply{{}, receive.tag, kind, completes});
+void Transport::reply(int peer, const Reply& reply) {
+  Queue<Reply>& unsent = sources_[peer].unsent_replies;
+  if (unsent.empty()) owed_replies_.push_back(peer);
+  unsent.push(*new Reply(reply));
   post_replies();
 }
 
@@ -180,7 +155,8 @@ bool Transport::post_replies() {
     Queue<Reply>& unsent = sources_[peer].unsent_replies;
     while (!unsent.empty() && outbox_.has_room({&peer, 1}, 0)) {
       const std::unique_ptr<Reply> due(unsent.pop());
-      outbox_.post({&peer, 1}, due->tag, due->kind, {});
+      const std::size_t requests = due->kind == CellKind::put ? 1 : 0;
+      outbox_.post({&peer, 1}, due->tag, due->kind, std::as_bytes(std::span(&due->put, requests)));
       if (due->completes != nullptr) due->completes->complete();
       moved = true;
     }

@@ -1,15 +1,12 @@
 #pragma once
 
-#include <sys/types.h>
-
-#include <functional>
-#include <limits>
 #include <vector>
 
 #include "progress/transfer.hpp"
 #include "progress/transport/matcher.hpp"
 #include "progress/transport/shm/outbox.hpp"
 #include "progress/transport/shm/sender.hpp"
+#include "progress/transport/shm/single_copy.hpp"
 #include "progress/transport/transport.hpp"
 
 namespace openhcoll::shm {
@@ -17,23 +14,11 @@ namespace openhcoll::shm {
 /// Tagged messages between the processes of one node, for all of their communicators.
 ///
 /// A message is normally eager: it is written in pieces, and the reader copies or reduces each
-/// piece straight from the writer's slot. For a long one an RTS names the sender's buffer, which is
-/// read in a single copy. An unexpected message leaves its ring only when something behind it is
-/// wanted. A reader that holds too many makes its senders use RTS and CTS.
+/// piece straight from the writer's slot. A long one may take a single copy (single_copy.hpp). An
+/// unexpected message leaves its ring only when something behind it is wanted. A reader that holds
+/// too many makes its senders use RTS and CTS.
 class Transport final : public NodeTransport, Sender::Owner {
  public:
-  struct SingleCopy {
-    std::size_t threshold = std::numeric_limits<std::size_t>::max();
-    std::vector<pid_t> processes;  // by peer
-    /// Told the error, the first time that the kernel forbids a read.
-    std::function<void(int peer, int error)> on_refusal;
-    /// A longer send of a background operation takes a single copy. Otherwise its receiver would
-    /// wait for the sender's next poll to write the rest.
-    std::size_t longest_left_in_slots = std::numeric_limits<std::size_t>::max();
-    /// From this length on, `threshold` no longer applies.
-    std::size_t ceiling = std::numeric_limits<std::size_t>::max();
-  };
-
   /// `memory` is the node's, zeroed at first, and outlives the transport.
   Transport(std::byte* memory, const RegionLayout& layout, int me, SingleCopy single_copy);
   ~Transport() override;
@@ -64,6 +49,23 @@ class Transport final : public NodeTransport, Sender::Owner {
     source.ring.consume();
     return true;
   }
+  /// The same for a message in pieces, each of which `combine` can take by itself. If it stops
+  /// halfway, `into` and `combine` are left as a receive for the rest.
+  bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine, auto peek) {
+    Source& source = sources_[from];
+    while (const Cell* cell = source.matcher.has_unexpected() ? nullptr : peek(source.ring)) {
+      const std::size_t bytes = cell->header.bytes();
+      const bool is_last = cell->header == CellHeader(CellKind::last_piece, into.size());
+      const bool is_earlier = cell->header.kind() == CellKind::piece && bytes < into.size();
+      if (cell->tag != tag || !(is_last || is_earlier)) return false;
+      combine.store(into.first(bytes), cell->contents(source.region));
+      source.ring.consume();
+      if (is_last) return true;
+      into = into.subspan(bytes);
+      if (combine.reduction != nullptr) combine.operand += bytes;
+    }
+    return false;
+  }
   bool probe(int from, Tag /*tag*/) override {
     return has_unexpected_from(from) || sources_[from].ring.peek() != nullptr;
   }
@@ -84,6 +86,7 @@ class Transport final : public NodeTransport, Sender::Owner {
     Tag tag;
     CellKind kind = CellKind::cts;
     Transfer* completes = nullptr;  // a receive that may end only when its reply is out
+    PutRequest put;
     Reply* next = nullptr;
   };
   struct Source {
@@ -101,23 +104,33 @@ class Transport final : public NodeTransport, Sender::Owner {
   const Source& source(int peer) const { return sources_[peer]; }
 
  private:
-  bool wants_single_copy(const Transfer& send) const override;
+  std::optional<RemoteBuffer> offer_single_copy(const Transfer& send) const override;
   void expect_reply_from(int peer) override;
 
   void listen_to(int peer);
   bool drain(int peer);
   void keep_unexpected(Source& from, Tag tag, CellKind kind, ConstBytes payload);
   bool feed(Transfer& receive, CellKind kind, ConstBytes payload);
-  void read_a_piece(Transfer& receive);
-  void reply(const Transfer& receive, CellKind kind, Transfer* completes);
+  void reply(int peer, const Reply& reply);
   bool post_replies();
 
+  std::byte* in_heap_of(int peer, std::uintptr_t address, std::size_t bytes) const;
+  bool begin_single_copy(Transfer& receive, const RemoteBuffer& remote);
+  bool can_use_help(const Transfer& receive) const;
+  void ask_for_help(Transfer& receive);
+  void read_a_piece(Transfer& receive);
+  void end_part(Transfer& receive, bool has_succeeded);
+  void begin_put(const Transfer& send, int peer, const PutRequest& request);
+  void write_a_piece(Transfer& write);
+
+  int me_;
   Outbox outbox_;
   Sender sender_;
   std::vector<Source> sources_;
   SingleCopy single_copy_;
-  Queue<Transfer, &Transfer::next_to_poll> reads_;  // single copies that are under way
-  std::vector<int> owed_replies_;                   // the peers that have `unsent_replies`
+  Queue<Transfer, &Transfer::next_to_poll> reads_;   // single copies that are under way
+  Queue<Transfer, &Transfer::next_to_poll> writes_;  // the puts that peers have asked for
+  std::vector<int> owed_replies_;                    // the peers that have `unsent_replies`
   std::vector<int> listening_;  // the peers with a posted receive or a reply due
 };
 

@@ -86,31 +86,38 @@ std::filesystem::path path_of_marker() {
 
 link_map* const DriverWatch::non_null_link = &not_a_library;
 
-// The marker and the count come before the search, so what the search misses shows next time.
-void DriverWatch::ask_the_loader() {
+DriverWatch::~DriverWatch() {
+  if (marker_ != nullptr) dlclose(marker_);
+}
+
+// The marker and the count come before the search, so what the search misses shows next time. One
+// thread moves the marker, and no thread relies on it before that one has searched.
+void DriverWatch::ask_the_loader(Engine& engine) {
   if (all_are_found() || count_loads() == loads_seen_) return;
-  if (!concurrent_) place_marker();
+  const bool moves_marker = !is_marker_moving_.test_and_set();
+  link_map* const* link = moves_marker ? move_marker(engine) : nullptr;
   const std::uint64_t loads = count_loads();
   search_for_drivers();
-  if (MemoryKind::any_loaded()) drop_marker();
+  if (!moves_marker) return;
+  if (!MemoryKind::any_loaded()) watch(link, engine);
   loads_seen_ = loads;
+  is_marker_moving_.clear();
 }
 
-void DriverWatch::place_marker() {
-  drop_marker();
+link_map* const* DriverWatch::move_marker(Engine& engine) {
+  watch(&non_null_link, engine);
+  if (marker_ != nullptr) dlclose(marker_);
   marker_ = dlopen(path_of_marker().c_str(), RTLD_LAZY | RTLD_LOCAL);
   link_map* entry = nullptr;
-  if (marker_ != nullptr && dlinfo(marker_, RTLD_DI_LINKMAP, &entry) == 0) {
-    behind_marker_ = &entry->l_next;
-  } else {
-    dlerror();  // it only costs speed, and is not the program's error
-  }
+  if (marker_ != nullptr && dlinfo(marker_, RTLD_DI_LINKMAP, &entry) == 0) return &entry->l_next;
+  dlerror();  // it only costs speed, and is not the program's error
+  return &non_null_link;
 }
 
-void DriverWatch::drop_marker() {
-  if (marker_ == nullptr) return;
-  behind_marker_ = &non_null_link;
-  dlclose(std::exchange(marker_, nullptr));
+void DriverWatch::watch(link_map* const* link, Engine& engine) {
+  const Engine::Lock held = engine.lock();
+  behind_marker_ = link;
+  if (!concurrent_) behind_marker_without_lock_ = link;
 }
 
 }  // namespace openhcoll

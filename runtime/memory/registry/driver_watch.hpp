@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "base/immovable.hpp"
+#include "progress/engine/engine.hpp"
 
 struct link_map;  // NOLINT(readability-identifier-naming): the loader's
 
@@ -16,28 +17,33 @@ namespace openhcoll {
 /// end of that list: while nothing follows the marker, nothing has been loaded.
 class DriverWatch : Immovable {
  public:
-  /// The marker cannot be moved while other threads read it, so with `concurrent` there is none.
+  /// The marker cannot be moved while other threads read it. So with `concurrent` it is read only
+  /// under the engine's lock.
   explicit DriverWatch(bool concurrent) : concurrent_(concurrent) {}
-  ~DriverWatch() { drop_marker(); }
+  ~DriverWatch();
 
-  /// Never true without a marker.
-  bool is_surely_absent() const {
-    return __atomic_load_n(behind_marker_, __ATOMIC_RELAXED) == nullptr;
-  }
+  // Never true without a marker.
+  bool is_surely_absent() const { return is_null(behind_marker_without_lock_); }
+  bool is_surely_absent(const Engine::Lock& /*held*/) const { return is_null(behind_marker_); }
 
-  /// Brings the list of MemoryKind up to date.
-  void look() {
-    if (!is_surely_absent()) ask_the_loader();
+  /// Brings the list of MemoryKind up to date. The caller does not hold the lock.
+  void look(Engine& engine) {
+    if (!is_surely_absent() && !is_surely_absent(engine.lock())) ask_the_loader(engine);
   }
 
  private:
   static link_map* const non_null_link;
 
-  void ask_the_loader();
-  void place_marker();
-  void drop_marker();
+  static bool is_null(link_map* const* link) {
+    return __atomic_load_n(link, __ATOMIC_RELAXED) == nullptr;
+  }
+  void ask_the_loader(Engine& engine);
+  link_map* const* move_marker(Engine& engine);
+  void watch(link_map* const* link, Engine& engine);
 
   link_map* const* behind_marker_ = &non_null_link;
+  link_map* const* behind_marker_without_lock_ = &non_null_link;
+  std::atomic_flag is_marker_moving_;
   void* marker_ = nullptr;
   bool concurrent_;
   std::atomic<std::uint64_t> loads_seen_{0};

@@ -34,6 +34,8 @@ endif()
 # Open MPI opens pml/ucx, promises to report unmaps, and then chooses another pml. We pass
 # them on in its place.
 add_suites(verbs.unmaps_from_open_mpi ${two_nodes} SUITES Memory ${short} ${rc_verbs} OMPI_MCA_pml=^cm)
+add_suites(verbs.shared_heap ${two_nodes} RANKS 3 PLACEMENT 0,0,1 SUITES SharedHeapPages ${short} ${rc_verbs}
+           OMPI_MCA_pml=^cm HCOLL_SHARED_HEAP=1)
 # Its own messages go over the card through libfabric, whose cache must go on hearing of unmaps.
 add_suites(verbs.hosts_cache ${two_nodes} SUITES Memory ${short} ${ud_verbs}
   OMPI_MCA_btl=self OMPI_MCA_pml=cm OMPI_MCA_mtl=ofi OMPI_MCA_mtl_ofi_provider_include=verbs
