@@ -32,6 +32,7 @@ add_subdirectory(packaging)
 if(OPENHCOLL_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(benchmarks)
 endif()
 
 openhcoll_precompile_in(${PROJECT_SOURCE_DIR})

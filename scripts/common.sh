@@ -13,15 +13,15 @@ die() {
   exit 1
 }
 
+asks_for_help() {
+  [[ " $* " == *" -h "* || " $* " == *" --help "* ]]
+}
+
 # Prints the calling script's opening comment and exits, if an argument asks for help.
 help_if_asked() {
-  local argument
-  for argument; do
-    if [[ $argument == -h || $argument == --help ]]; then
-      sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"
-      exit 0
-    fi
-  done
+  asks_for_help "$@" || return 0
+  sed -n '2,/^[^#]/s/^# \?//p' "scripts/${0##*/}"
+  exit 0
 }
 
 # Puts the options that begin with -D into `for_cmake`, and the others into `for_tests`.
