@@ -76,6 +76,9 @@ inline Task as_task(const Channel& channel, void (*body)(Port&, const Call&, Par
 /// Each family that reduces has an algorithm of this name. They all give the same bits.
 inline constexpr std::string_view fixed_order_name = "fixed_order";
 
+/// Stands for the host MPI's own collective in rules and plans. It is never run.
+inline constexpr Algorithm host_algorithm{.name = "host"};
+
 /// An algorithm with all of its parameters filled in.
 struct Choice {
   const Algorithm* algorithm = nullptr;

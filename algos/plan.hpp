@@ -16,6 +16,7 @@ struct Traits {
   bool in_place = false;     // of an alltoall
   bool fixed_order = false;  // of a reduction whose bits must not depend on placement or tuning
   bool persistent = false;   // of a neighbourhood collective
+  bool internal = false;     // not a call of the program's, so the host cannot run it
 };
 
 enum class Level { intra, inter };
@@ -127,6 +128,8 @@ struct Plan {
   std::size_t segment = 0;                 // of the composition; at least 1
   int leaders = 1;                         // on a node, if the composition takes several
   std::array<Choice, most_steps> steps{};  // in the order of the composition's steps
+
+  bool is_for_host() const { return flat.algorithm == &host_algorithm; }
 
   /// The plan outlives the task.
   Task run(const Team& team, const Call& call) const;

@@ -84,7 +84,7 @@ def compare(name: str, arguments: argparse.Namespace, folder: Path) -> float:
     }
     order = ["bare", "ours", *arguments.also]
     seconds_under(*wrappers["recording"])  # which also brings the files into memory
-    output_of(str(commands / "hcoll-advise"), "-o", "advice.json")
+    output_of(str(commands / "hcoll-advise"), "--json", "advice.json")
     times: dict[str, list[float]] = {variant: [] for variant in order}
     for first in range(arguments.rounds):
         for turn in range(len(order)):

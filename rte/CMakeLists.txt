@@ -11,7 +11,7 @@ set_target_properties(libdl_names PROPERTIES OUTPUT_NAME dl SOVERSION 2 LIBRARY_
 
 add_library(openhcoll-preload MODULE
   preload/adapters.c preload/component.c preload/entry_points.c preload/host_library.c
-  preload/interpose.c preload/sessions.c preload/shim.c)
+  preload/hydra.c preload/interpose.c preload/sessions.c preload/shim.c)
 target_link_libraries(openhcoll-preload PRIVATE rte_start libdl_names)
 openhcoll_place(openhcoll-preload lib/openhcoll)
 add_dependencies(openhcoll-preload openhcoll)

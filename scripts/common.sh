@@ -75,7 +75,8 @@ install_build_packages() {
 install_test_packages() {
   install_build_packages
   install_packages libgtest-dev libgmock-dev python3-mpi4py python3-numpy gfortran iproute2 \
-    dpkg-dev file man-db environment-modules valgrind libsimgrid-dev jq
+    dpkg-dev file man-db environment-modules valgrind libsimgrid-dev jq rpm \
+    slurmd slurmctld slurm-client munge
 }
 
 # build PRESET [CMAKE OPTION]...

@@ -16,6 +16,7 @@ std::optional<std::size_t> longest_fast_call(Kind kind, const Plan& plan, std::s
   // The plan of a call with pairwise sizes is chosen as if it had no bytes.
   const bool is_chosen_by_size = block_sizes_of(kind) != BlockSizes::pairwise;
   std::size_t longest = is_chosen_by_size ? most_bytes : std::numeric_limits<std::size_t>::max();
+  if (plan.is_for_host()) return std::nullopt;
   if (shape.ranks == 1) return std::min(longest, longest_fast_copy);
   const auto allows = [&](const Choice& choice, Level level, std::size_t multiple) {
     std::size_t message = level == Level::intra ? slot_bytes : longest_fast_message_over_network;

@@ -250,6 +250,8 @@ typedef struct openhcoll_host {
   /* Local. From now on the host calls `on_unmap` before any memory leaves the process, which lets
    * UCX keep its registrations. Null ends that. It may fail, and the job then goes on. */
   int (*watch_unmaps)(void* state, void (*on_unmap)(void* address, size_t bytes));
+  /* Nonzero if the host calls openhcoll_end_declined_call. */
+  int reports_declined_calls;
 } openhcoll_host;
 
 /* What tells the messages of one group from those of another. */
@@ -293,6 +295,10 @@ OPENHCOLL_API openhcoll_status openhcoll_init(const openhcoll_host* host,
 /* Collective over the world. Reports the statistics and frees the runtime with every context that
  * is left. Requests must have been freed. */
 OPENHCOLL_API void openhcoll_finalize(openhcoll_runtime* runtime);
+/* Local. Writes this process's statistics and trace, for a host that is about to abort the job. */
+OPENHCOLL_API void openhcoll_report_abort(openhcoll_runtime* runtime);
+/* This process's statistics so far, as JSON. The text is valid until the next call. */
+OPENHCOLL_API const char* openhcoll_statistics(openhcoll_runtime* runtime);
 /* Moves started collectives on without waiting, and returns nonzero if anything happened. It may
  * be called from inside the host's callbacks, and never calls the host's `progress`. */
 OPENHCOLL_API int openhcoll_progress(openhcoll_runtime* runtime);
@@ -358,6 +364,9 @@ OPENHCOLL_API openhcoll_status openhcoll_context_identify(openhcoll_context* con
  * and their prepare calls. The three are matched apart. */
 OPENHCOLL_API openhcoll_status openhcoll_run(openhcoll_context* context,
                                              const openhcoll_collective* collective);
+/* After openhcoll_run has declined a call and the host has run it. This lets the switches that time
+ * calls see it. The two are collective like the call itself. */
+OPENHCOLL_API void openhcoll_end_declined_call(openhcoll_context* context);
 /* Starts a collective without waiting for any peer. */
 OPENHCOLL_API openhcoll_status openhcoll_start(openhcoll_context* context,
                                                const openhcoll_collective* collective,

@@ -64,6 +64,7 @@ class Engine final : public PointToPoint, Immovable {
   Engine(Transports transports, Options options);
 
   [[nodiscard]] Lock lock() { return Lock(lock_); }
+  [[nodiscard]] Lock try_lock() { return {lock_, std::try_to_lock}; }
 
   // These need the lock.
 

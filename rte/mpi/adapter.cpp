@@ -43,7 +43,8 @@ bool start_runtime(const Hooks& hooks) {
   if (!adapter.has_only_sessions) PMPI_Query_thread(&thread_level);
   adapter.concurrent = thread_level == MPI_THREAD_MULTIPLE;
 
-  const openhcoll_host host = host_callbacks(hooks);
+  openhcoll_host host = host_callbacks(hooks);
+  host.reports_declined_calls = 1;
   openhcoll_runtime* runtime = nullptr;
   if (core.init(&host, &runtime) != OPENHCOLL_OK) return false;
 
@@ -58,6 +59,11 @@ bool start_runtime(const Hooks& hooks) {
   datatypes::start();
   adapter.runtime = runtime;
   return true;
+}
+
+int report_and_abort(MPI_Comm comm, int code) {
+  if (adapter.runtime != nullptr) core.report_abort(adapter.runtime);
+  return HOST_FUNCTION(PMPI_Abort)(comm, code);
 }
 
 void stop_runtime() {

@@ -61,6 +61,21 @@ inline int error_class_of(openhcoll_status outcome) {
   }
 }
 
+/// Around the host's run of a blocking call that the runtime was offered.
+class DeclinedCall {
+ public:
+  explicit DeclinedCall(const Communicator& comm) : context_(comm.context) {}
+  DeclinedCall(const DeclinedCall&) = delete;
+  DeclinedCall& operator=(const DeclinedCall&) = delete;
+  ~DeclinedCall() { core.end_declined_call(context_); }
+
+ private:
+  openhcoll_context* context_;
+};
+
+/// For MPI_Abort: writes the reports first.
+int report_and_abort(MPI_Comm comm, int code);
+
 /// What differs from one adapter to the next.
 struct Hooks {
   const char* name;

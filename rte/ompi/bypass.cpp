@@ -48,6 +48,7 @@ struct Collective<kind, fill_in> {
     const int error = request == nullptr ? host_blocking(arguments..., ours.handle)
                                          : host_nonblocking(arguments..., ours.handle, request);
     ours.is_in_declined_call = false;
+    if (request == nullptr) core.end_declined_call(ours.context);
     return error;
   }
 
@@ -105,6 +106,7 @@ void start() {
     interpose(names.nonblocking, Entry::host_nonblocking, Entry::nonblocking);
   });
   interpose("MPI_Wait", host_wait, wait);
+  redirect("MPI_Abort", reinterpret_cast<void*>(report_and_abort));
 }
 
 // With threads only the world is cached: another thread could free a cached communicator while this

@@ -77,6 +77,8 @@ struct Collective<kind, fill_in> {
         bypass::note_taken(state, kind, OPENHCOLL_BLOCKING);
         return error_class_of(status);
       }
+      const DeclinedCall declined(*ours);
+      return block_below(state, arguments...);
     }
     return block_below(state, arguments...);
   }

@@ -37,6 +37,7 @@ int attach(const openhcoll_shim* own_shim, const void* own_world, const void* fi
   communicators::start();
   lifetimes::start();
   persistent::start();
+  shim->redirect("MPI_Abort", reinterpret_cast<void*>(report_and_abort));
   intercept_completion();
   intercept_collectives(requests::start());
   if (first != nullptr) communicators::adopt(*first);

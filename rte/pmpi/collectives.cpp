@@ -43,6 +43,11 @@ struct Collective<kind, fill_in> {
   static inline int (*host_nonblocking)(Arguments..., MPI_Comm, MPI_Request*);
   static inline int (*host_persistent)(Arguments..., MPI_Comm, MPI_Info, MPI_Request*);
 
+  [[gnu::noinline]] static int run_declined(const Communicator& ours, Arguments... arguments) {
+    const DeclinedCall declined(ours);
+    return host_blocking(arguments..., ours.handle);
+  }
+
   [[gnu::flatten]] static int blocking(Arguments... arguments, MPI_Comm comm) {
     if (const Communicator* ours = served(comm, kind, OPENHCOLL_BLOCKING)) {
       RetainedHandles retained;
@@ -51,6 +56,7 @@ struct Collective<kind, fill_in> {
       const openhcoll_status status = submit(
           builder, OPENHCOLL_BLOCKING, [&] { return core.run(ours->context, &builder.call); });
       if (status != OPENHCOLL_DECLINED) return error_code_for(status, comm);
+      return run_declined(*ours, arguments...);
     }
     return host_blocking(arguments..., comm);
   }

@@ -122,6 +122,7 @@ static void take_mpi_at(const void* symbol) {
 
 /* A linked MPI is interposed at load time, before the program can store any function's address. */
 __attribute__((constructor)) static void on_load(void) {
+  leave_environment_of_hydra_proxy();
   take_mpi_at(dlsym(RTLD_NEXT, "PMPI_Comm_rank"));
   dlerror();
 }

@@ -59,4 +59,7 @@ EXPORTED void* openhcoll_shim_host_function(const char* name);
 /* Sends the calls that reach the MPI's function to `function`, if it has an entry point. */
 EXPORTED void openhcoll_shim_redirect(const char* name, void* function);
 
+/* If this process is the proxy of MPICH's launcher. */
+void leave_environment_of_hydra_proxy(void);
+
 #endif

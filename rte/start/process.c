@@ -34,7 +34,7 @@ static const char blanks[] = " \t\r\n";
 /* In any case, and with any blanks around it, as the core reads its variables. */
 static bool variable_is(const char* name, const char* word) {
   const char* value = getenv(name);
-  if (value == NULL) value = "";
+  if (value == NULL) return *word == '\0';
   value += strspn(value, blanks);
   if (strncasecmp(value, word, strlen(word)) != 0) return false;
   value += strlen(word);
@@ -52,8 +52,13 @@ bool variable_is_on(const char* name) {
   return variable_is_one_of(name, (const char*[]){"1", "y", "yes", "on", "true", NULL});
 }
 
+static bool variable_is_off(const char* name) {
+  return variable_is_one_of(name, (const char*[]){"0", "n", "no", "off", "false", NULL});
+}
+
 bool enable_is_off(void) {
-  return variable_is_one_of("HCOLL_ENABLE", (const char*[]){"0", "n", "no", "off", "false", NULL});
+  return variable_is_off(variable_is("HCOLL_ENABLE", "auto") ? "OMPI_MCA_coll_hcoll_enable"
+                                                             : "HCOLL_ENABLE");
 }
 
 bool adapter_is_forced(const char* name) { return variable_is("HCOLL_ADAPTER", name); }

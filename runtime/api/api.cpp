@@ -129,6 +129,16 @@ void openhcoll_finalize(openhcoll_runtime* runtime) {
   delete unwrap(runtime);
 }
 
+void openhcoll_report_abort(openhcoll_runtime* runtime) {
+  guarded(unwrap(runtime), [](Runtime& own) { own.report_early_end("abort"); });
+}
+
+const char* openhcoll_statistics(openhcoll_runtime* runtime) {
+  const char* text = "";
+  guarded(unwrap(runtime), [&](Runtime& own) { text = own.statistics_so_far().c_str(); });
+  return text;
+}
+
 int openhcoll_progress(openhcoll_runtime* runtime) {
   bool moved = false;
   guarded(unwrap(runtime), [&](Runtime& own) { moved = own.engine().try_poll(); });
@@ -224,6 +234,10 @@ openhcoll_status openhcoll_context_identify(openhcoll_context* context) {
 openhcoll_status openhcoll_run(openhcoll_context* context, const openhcoll_collective* collective) {
   return guarded(unwrap(context),
                  [&](Context& owner) { return owner.run(checked(collective, "collective")); });
+}
+
+void openhcoll_end_declined_call(openhcoll_context* context) {
+  guarded(unwrap(context), [](Context& owner) { owner.end_host_call(); });
 }
 
 openhcoll_status openhcoll_start(openhcoll_context* context, const openhcoll_collective* collective,

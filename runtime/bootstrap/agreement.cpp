@@ -42,7 +42,7 @@ int first_with(const auto& records, auto property) {
 }
 
 /// Whether the job goes on without OpenHcoll. If that may surprise the user, one rank says why.
-bool is_declined(const Host& host, const std::vector<Handshake>& handshakes) {
+bool is_declined(const Host& host, const std::vector<Handshake>& handshakes, const char* veto) {
   const auto declined_by = [&](int declining_rank, const std::string& why) {
     if (host.rank() == declining_rank) log_line(why + "; the whole job runs without OpenHcoll");
     return declining_rank >= 0;
@@ -52,7 +52,6 @@ bool is_declined(const Host& host, const std::vector<Handshake>& handshakes) {
   if (nobody_asks || std::ranges::all_of(handshakes, &Handshake::says_off)) return true;
 
   const std::string me = "rank " + std::to_string(host.rank());
-  const char* veto = host.table().veto;
   const auto unlike_rank_0 = [&](std::uint64_t Handshake::* field) {
     return [&, field](const Handshake& one) { return one.*field != handshakes[0].*field; };
   };
@@ -85,15 +84,20 @@ std::uint64_t random_word() {
 
 std::optional<Agreement> agree(const Host& host) {
   SettingsSource mine = SettingsSource::from_environment();
-  const bool says_off = main_switch(mine.variables) == false;
+  const bool says_off = main_switch(mine) == false;
   if (host.size() > most_ranks) {
-    if (host.rank() == 0 && main_switch(mine.variables).value_or(host.table().on_by_default != 0)) {
+    if (host.rank() == 0 && main_switch(mine).value_or(host.table().on_by_default != 0)) {
       log_line(std::to_string(host.size()) + " ranks are more than the limit of " +
                std::to_string(most_ranks) + "; the whole job runs without OpenHcoll");
     }
     return std::nullopt;
   }
   if (host.rank() == 0 && !says_off) mine.read_tuning_file();
+  // A site file that cannot be read may be one that leaves this program alone.
+  const bool depends_on_site_file = is_on_by_site(mine.variables);
+  const char* veto = depends_on_site_file && !mine.site_file_error.empty()
+                         ? mine.site_file_error.c_str()
+                         : host.table().veto;
   std::string text = host.rank() == 0 ? mine.serialised() : "";
 
   const std::vector handshakes =
@@ -103,8 +107,8 @@ std::optional<Agreement> agree(const Host& host) {
                                .adapter = hash_of(host.name()),
                                .sets_switch = !value_of(mine.variables, main_switch_name).empty(),
                                .says_off = says_off,
-                               .declines = host.table().veto != nullptr});
-  if (is_declined(host, handshakes)) return std::nullopt;
+                               .declines = veto != nullptr});
+  if (is_declined(host, handshakes, veto)) return std::nullopt;
 
   text.resize(handshakes[0].settings_bytes);
   host.bcast(host.table().world, std::as_writable_bytes(std::span(text)));
@@ -128,6 +132,8 @@ std::optional<Agreement> agree(const Host& host) {
     if (one.machine_type != process_infos[0].machine_type) facts.machine_type.clear();
   }
   std::vector<std::string> warnings;
+  if (!mine.site_file_error.empty())
+    warnings.push_back("the site file is ignored: " + mine.site_file_error);
   agreement.settings = parse_settings(agreed, facts, warnings);
   if (host.rank() == 0) std::ranges::for_each(warnings, log_line);
   built_in_rules();  // parsed now, not within the first collective

@@ -81,10 +81,10 @@ void set_timeout_action(const Variable& variable, Value value, Settings& setting
   settings.timeout_aborts = action == "abort";
 }
 
-void set_trace(const Variable& variable, Value value, Settings& settings) {
+Value file_or_off(const Variable& variable, Value value) {
   const bool is_file = lower_case(value).ends_with(".json");
   if (!is_file && boolean(variable, value)) reject(variable);
-  settings.trace_file = is_file ? value : "";
+  return is_file ? value : "";
 }
 
 std::size_t size_or_off(const Variable& variable, Value value) {
@@ -152,9 +152,10 @@ void set_subgroups(const Variable& variable, Value value, Settings& settings) {
   bool below_node = false;
   for (const Value item : split(value, ',')) {
     const std::string level = lower_case(item);
-    if (level != "p2p" && !level.starts_with("basesm")) reject(variable);
-    flat = flat && level == "p2p";
-    below_node = below_node || (level != "p2p" && level != "basesmuma");
+    const bool is_network = level == "p2p" || level == "ibnet";
+    if (!is_network && !level.starts_with("basesm")) reject(variable);
+    flat = flat && is_network;
+    below_node = below_node || (!is_network && level != "basesmuma");
   }
   settings.levels_below_node = below_node;
   if (!flat) return;
@@ -174,10 +175,19 @@ constexpr Option ignored(std::string_view name, std::string_view help) {
 }
 
 constexpr std::array table{
-    Option{general, main_switch_name, yes_or_no, "",
-           "The main switch, which `hcoll-run` turns on unless it is set. 0 on any rank leaves the "
-           "whole job to the host MPI.",
-           [](auto& v, Value value, Settings& s) { s.enable = boolean(v, value); }},
+    Option{general, main_switch_name, "1/0, y/n, yes/no, on/off, true/false or auto", "",
+           "The main switch, which `hcoll-run` turns on unless it is off. 0 on any rank leaves the "
+           "whole job to the host MPI. `auto` is for a whole site: it is on, except for the "
+           "programs that the site "
+           "file leaves alone, and for jobs with `--mca coll_hcoll_enable 0`.",
+           [](auto& v, Value value, Settings& s) {
+             s.enable = lower_case(value) == "auto" || boolean(v, value);
+           }},
+    Option{general, site_file_name, "a path, or off", "",
+           "The site file, with defaults and programs to leave alone. If unset, it is "
+           "`etc/openhcoll.toml` in the "
+           "installed tree, or `/etc/openhcoll.toml` for a tree in `/usr`.",
+           [](auto& /*v*/, Value /*value*/, Settings& /*s*/) {}},
     Option{general, "HCOLL_ENABLE_<OP>", yes_or_no, "1",
            "0 leaves one form of one collective to the host MPI: `BCAST`, `IBCAST` and "
            "`BCAST_INIT` are three switches.",
@@ -200,7 +210,8 @@ constexpr std::array table{
            set_virtual_nodes},
     Option{general, "HCOLL_STATS", "1/0, y/n, yes/no, on/off, true/false or FILE.json", "0",
            "At exit, reports which calls were taken and which algorithms ran: as a table on "
-           "stderr, or in the file.",
+           "stderr, or in the file. In a file's name, `%j` is the job's id, `%p` the program and "
+           "`%r` a random word.",
            set_statistics},
     Option{general, "HCOLL_VERBOSE", "0, 1, 2 or a boolean such as on", "0",
            "1 prints the hierarchy, the transports and any unknown `HCOLL_*` names at start. 2 "
@@ -223,7 +234,11 @@ constexpr std::array table{
            [](auto& v, Value value, Settings& s) { s.profile = boolean(v, value); }},
     Option{diagnosis, "HCOLL_TRACE", "FILE.json, or off", "off",
            "As `HCOLL_PROFILE=1`, and writes each rank's calls to a file that Perfetto opens.",
-           set_trace},
+           [](auto& v, Value value, Settings& s) { s.trace_file = file_or_off(v, value); }},
+    Option{diagnosis, "HCOLL_RECORD", "FILE.json, or off", "off",
+           "Leaves all calls to the host MPI, and records them for `hcoll-advise` and "
+           "`hcoll-tune`. `hcoll-run --advise` sets it.",
+           [](auto& v, Value value, Settings& s) { s.recording_file = file_or_off(v, value); }},
     Option{diagnosis, "HCOLL_REPRODUCIBLE", yes_or_no, "0",
            "For a given number of ranks, floating-point reductions have the same bits whatever the "
            "placement, the other options or the vector's length.",
@@ -329,10 +344,13 @@ constexpr std::array table{
            "themselves. `off` leaves it to the launcher.",
            set_dead_peer_grace},
 
-    Option{selection, "HCOLL_<OP>_ALG",
-           "two_level, two_level_ALGORITHM, flat or an algorithm; or several with byte ranges", "",
-           "The composition. An algorithm's name forces it on the whole communicator.",
-           add_rules<Topic::alg>},
+    Option{
+        selection, "HCOLL_<OP>_ALG",
+        "two_level, two_level_ALGORITHM, flat, host or an algorithm; or several with byte ranges",
+        "",
+        "The composition. An algorithm's name forces it on the whole communicator, and `host` "
+        "leaves the call to the host MPI.",
+        add_rules<Topic::alg>},
     Option{selection, "HCOLL_<OP>_INTER", algorithms, "", "The algorithm between nodes.",
            add_rules<Topic::inter>},
     Option{selection, "HCOLL_<OP>_INTRA", algorithms, "", "The algorithm inside a node.",
@@ -353,11 +371,11 @@ constexpr std::array table{
            "`UCX_NET_DEVICES` decides, or else each rank takes a card that is near it.",
            set_network_devices},
     Option{
-        legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma and p2p",
+        legacy, "HCOLL_SBGP", "a list of basesmsocket, basesmuma, p2p and ibnet",
         "basesmsocket,basesmuma,p2p",
         "The levels of the hierarchy. Without `basesmsocket`, packages, NUMA nodes and L3 caches "
         "are not told apart. `p2p` alone also means `HCOLL_<OP>_ALG=flat` for every collective "
-        "that has no such variable.",
+        "that has no such variable. `ibnet` means the same as `p2p`.",
         set_subgroups},
 
     ignored("HCOLL_*MCAST*", "Any other than the three above, such as `HCOLL_ENABLE_MCAST`."),

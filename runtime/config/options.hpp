@@ -42,6 +42,7 @@ inline constexpr std::string_view adapter_switch_name = "HCOLL_ADAPTER";
 inline constexpr std::array<std::string_view, 3> adapter_names{"ompi", "pmpi", "hcoll"};
 inline constexpr std::string_view virtual_nodes_name = "HCOLL_VIRTUAL_NODES";
 inline constexpr std::string_view network_devices_name = "HCOLL_MAIN_IB";
+inline constexpr std::string_view site_file_name = "HCOLL_SITE_FILE";
 inline constexpr std::string_view tuning_file_name = "HCOLL_TUNING_FILE";
 
 /// In the order in which they are applied, which is also the priority of their rules.

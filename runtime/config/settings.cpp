@@ -24,14 +24,21 @@ std::string bad_value(std::string_view name, std::string_view value, const std::
   return std::string(name) + '=' + in_quotes(value) + " is ignored: " + why;
 }
 
-void apply(const Variable& variable, const Variables& variables, Settings& settings,
+/// For the front of a warning.
+std::string place_of(const std::string& name, const SettingsSource& source) {
+  const auto origin = source.origins.find(name);
+  return origin != source.origins.end() ? origin->second + ": " : "";
+}
+
+void apply(const Variable& variable, const SettingsSource& source, Settings& settings,
            Warnings& warnings) {
-  const std::string_view value = value_of(variables, variable.name);
+  const std::string_view value = value_of(source.variables, variable.name);
   if (value.empty()) return;
   try {
     variable.option->apply(variable, value, settings);
   } catch (const ConfigError& error) {
-    warnings.push_back(bad_value(variable.name, value, error.what()));
+    warnings.push_back(place_of(variable.name, source) +
+                       bad_value(variable.name, value, error.what()));
   }
 }
 
@@ -60,13 +67,14 @@ void add_tuned_rules(const SettingsSource& source, const JobFacts& job, Settings
 }
 
 /// Job scripts carry many HCOLL_* names that were never options, such as HCOLL_DIR.
-void report_unknown_names(const Variables& variables, bool verbose, Warnings& warnings) {
-  for (const auto& [name, value] : variables) {
+void report_unknown_names(const SettingsSource& source, bool verbose, Warnings& warnings) {
+  for (const auto& [name, value] : source.variables) {
     if (!name.starts_with(variable_prefix) || trimmed(value).empty()) continue;
     if (find_option(name) != nullptr) continue;
     const std::string nearest = nearest_variable(name);
-    if (nearest.empty() && !verbose) continue;
-    warnings.push_back(printable(name) + " is ignored: there is no such option" +
+    if (nearest.empty() && !verbose && !source.origins.contains(name)) continue;
+    warnings.push_back(place_of(name, source) + printable(name) +
+                       " is ignored: there is no such option" +
                        (nearest.empty() ? "" : "; did you mean " + nearest + '?'));
   }
 }
@@ -75,7 +83,7 @@ void report_unknown_names(const Variables& variables, bool verbose, Warnings& wa
 Settings meaning_of(const Variable& variable, const Variables& variables) {
   Settings settings = default_settings();
   Warnings ignored;
-  apply(variable, variables, settings, ignored);
+  apply(variable, {variables}, settings, ignored);
   return settings;
 }
 
@@ -84,18 +92,25 @@ Settings meaning_of(const Variable& variable, const Variables& variables) {
 Settings parse_settings(const SettingsSource& source, const JobFacts& job, Warnings& warnings) {
   Settings settings = default_settings();
   for (const Variable& variable : all_variables()) {
-    apply(variable, source.variables, settings, warnings);
+    apply(variable, source, settings, warnings);
   }
+  settings.program = source.program;
+  settings.job_id = source.job_id;
   settings.profile = settings.profile || !settings.trace_file.empty();
   if (settings.profile && settings.statistics_file.empty()) settings.statistics_table = true;
   check_node_list(source.variables, job.world_size, settings.virtual_nodes, warnings);
   add_tuned_rules(source, job, settings, warnings);
-  report_unknown_names(source.variables, settings.verbose > 0, warnings);
+  report_unknown_names(source, settings.verbose > 0, warnings);
   return settings;
 }
 
-std::optional<bool> main_switch(const Variables& variables) {
-  return parse_boolean(value_of(variables, main_switch_name));
+bool is_on_by_site(const Variables& variables) {
+  return lower_case(value_of(variables, main_switch_name)) == "auto";
+}
+
+std::optional<bool> main_switch(const SettingsSource& source) {
+  if (is_on_by_site(source.variables)) return !source.is_left_alone && !source.has_old_opt_out;
+  return parse_boolean(value_of(source.variables, main_switch_name));
 }
 
 std::vector<std::string> differing_options(const Variables& mine, const Variables& theirs) {

@@ -28,6 +28,8 @@ struct Settings {
   VirtualNodes virtual_nodes;
   bool levels_below_node = false;
 
+  std::string program;            // rank 0's
+  std::string job_id;             // the scheduler's; may be empty
   bool statistics_table = false;  // on stderr
   std::string statistics_file;    // as JSON
   int verbose = 0;
@@ -37,6 +39,7 @@ struct Settings {
   bool check = false;
   bool profile = false;
   std::string trace_file;
+  std::string recording_file;
   bool reproducible = false;
 
   int slot_count = 0;
@@ -79,9 +82,19 @@ struct SettingsSource {
   Variables variables;
   std::string tuning_file_text;
   std::string tuning_file_error;  // why the file that the variables name could not be read
+  Variables origins;              // "file:line" for those that come from the site file
+  std::string program;
+  std::string job_id;
 
-  /// The HCOLL_* variables of this process.
+  // These are not sent.
+  std::string site_file;        // empty if there is none
+  std::string site_file_error;  // why it is ignored
+  bool is_left_alone = false;   // this program, by that file
+  bool has_old_opt_out = false;
+
+  /// The HCOLL_* variables of this process, and the site file's defaults for the others.
   static SettingsSource from_environment();
+  void read_site_file();
   void read_tuning_file();
 
   std::string serialised() const;
@@ -97,8 +110,10 @@ struct JobFacts {
 Settings parse_settings(const SettingsSource& source, const JobFacts& job,
                         std::vector<std::string>& warnings);
 
+/// Whether HCOLL_ENABLE is `auto`.
+bool is_on_by_site(const Variables& variables);
 /// Only HCOLL_ENABLE, which any rank can turn off for the whole job.
-std::optional<bool> main_switch(const Variables& variables);
+std::optional<bool> main_switch(const SettingsSource& source);
 
 /// The options whose values differ in meaning between two ranks. Unknown names are left out.
 std::vector<std::string> differing_options(const Variables& mine, const Variables& theirs);

@@ -131,13 +131,15 @@ openhcoll_status Context::run_checked(const openhcoll_collective& collective) {
       return outcome;
     }
   }
-  if (!admit(collective, OPENHCOLL_BLOCKING)) return OPENHCOLL_DECLINED;
+  if (!admit(collective, OPENHCOLL_BLOCKING)) return begin_host_call(collective);
   const std::size_t bytes = selection_bytes(collective, me_);
   const bool is_in_host_memory = !uses_device_memory(collective, me_);
 
   Engine& engine = runtime_.engine();
   Engine::Lock held = engine.lock();
   const auto& choice = choose_plan(collective, OPENHCOLL_BLOCKING, bytes);
+  if (is_left_by_rule(collective, OPENHCOLL_BLOCKING, choice.plan, held))
+    return begin_host_call(collective);
   const Tag tag = upcoming_tags_[OPENHCOLL_BLOCKING];
   Schedule rest;
   WaitingMessages waiting(engine, held);
@@ -189,6 +191,7 @@ std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) 
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, OPENHCOLL_NONBLOCKING, bytes);
+  if (is_left_by_rule(collective, OPENHCOLL_NONBLOCKING, choice.plan, held)) return nullptr;
   if (is_in_host_memory && may_take_fast_path(choice, bytes) && !intercomm_) {
     if (auto request = start_plain(choice.route, collective, held)) return request;
   }
@@ -222,6 +225,7 @@ std::unique_ptr<Request> Context::prepare(const openhcoll_collective& collective
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, OPENHCOLL_PERSISTENT, bytes);
+  if (is_left_by_rule(collective, OPENHCOLL_PERSISTENT, choice.plan, held)) return nullptr;
   held.unlock();
   auto request = std::make_unique<StagedRequest>(
       runtime_, setting_for(collective, OPENHCOLL_PERSISTENT, choice, bytes),
@@ -301,16 +305,6 @@ bool Context::admit(const openhcoll_collective& collective, Form form) {
   return false;
 }
 
-void Context::count_fallback(const openhcoll_collective& collective, Form form,
-                             const char* reason) {
-  const Engine::Lock held = runtime_.engine().lock();
-  const bool is_first = runtime_.statistics().count_fallback(collective.kind, form, reason);
-  if (is_first && me_.rank == 0 && must_be_reproducible(collective)) {
-    log_line("HCOLL_REPRODUCIBLE: " + name_of(collective.kind, form) + " is left to the host (" +
-             reason + "), which may add in another order");
-  }
-}
-
 bool Context::is_for_gpu_aware_host(const openhcoll_collective& collective, Form form) {
   const auto vote = [&](std::uint8_t ballot) {
     auto* const all = reinterpret_cast<std::byte*>(&ballot);
@@ -331,6 +325,7 @@ bool Context::is_for_gpu_aware_host(const openhcoll_collective& collective, Form
 const char* Context::reason_to_decline(const openhcoll_collective& collective, Form form) {
   const Settings& settings = runtime_.settings();
   if (!must_be_reproducible(collective)) {
+    if (runtime_.recording() != nullptr) return "recording";
     if (!settings.takes[collective.kind][form]) return "switched off";
     if (member_count() < settings.smallest_communicator) return "small communicator";
   }

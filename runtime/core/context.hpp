@@ -47,6 +47,16 @@ class Context : Immovable {
   std::unique_ptr<Request> start(const openhcoll_collective& collective);
   std::unique_ptr<Request> prepare(const openhcoll_collective& collective);
 
+  /// After a blocking call that `run` has declined.
+  void end_host_call() {
+    if (watched_) end_watched_call();
+  }
+  /// Collective; see Arrivals.
+  void compare_arrivals();
+
+  /// Empty if the members cannot be served.
+  GroupView view() const { return view_of(group_); }
+
  private:
   static constexpr PlanCache::Routes no_routes{};
   static constexpr std::uint64_t calls_per_host_progress = 1024;
@@ -123,11 +133,24 @@ class Context : Immovable {
   bool may_take_fast_path(const PlanCache::SizedPlan& choice, std::size_t bytes) const;
   bool admit(const openhcoll_collective& collective, Form form);
   const char* reason_to_decline(const openhcoll_collective& collective, Form form);
+  bool is_left_by_rule(const openhcoll_collective& collective, Form form, const Plan& plan,
+                       Engine::Lock& held);
+  openhcoll_status begin_host_call(const openhcoll_collective& collective);
+  void end_watched_call();
   bool is_for_gpu_aware_host(const openhcoll_collective& collective, Form form);
   void count_fallback(const openhcoll_collective& collective, Form form, const char* reason);
   bool can_be_served();
   /// Agreeing on an identity would wait for a peer, which a nonblocking call must not.
   bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
+
+  /// The blocking call that the host is running, if a switch watches it.
+  struct WatchedCall {
+    std::shared_ptr<CallMonitor> monitor;
+    Recording::Row* row = nullptr;
+    Nanoseconds begun = 0;
+    bool is_on_all_ranks = false;
+    bool synchronises = false;
+  };
 
   Runtime& runtime_;
   const PlanCache::Routes* routes_ = &no_routes;
@@ -138,6 +161,8 @@ class Context : Immovable {
   bool identified_;
   bool members_known_ = false;
   GpuRouting gpu_routing_;
+  std::optional<WatchedCall> watched_;
+  std::unique_ptr<Arrivals> arrivals_;            // null until a call is recorded
   std::map<int, std::uint64_t> reduces_by_root_;  // see take_request_tag
   std::shared_ptr<CommunicatorState> state_;      // null until a call is staged
   std::shared_ptr<Group> group_;                  // null if the members cannot be served

@@ -30,7 +30,8 @@ IntercommGroups::IntercommGroups(const Runtime& runtime, std::shared_ptr<Group> 
                                                                   const Call& step) -> const Plan& {
     const bool is_reduction = step.reduction != nullptr;
     const Traits traits{.commutative = !is_reduction || step.reduction->commutative,
-                        .fixed_order = is_reduction && has_fixed_order};
+                        .fixed_order = is_reduction && has_fixed_order,
+                        .internal = true};
     return plans.choose(kind, traits, step.bytes).plan;
   };
   intercomm_ = {

@@ -17,12 +17,12 @@ std::vector<PlanCache::SizedPlan> PlanCache::build_table(Kind kind, Traits trait
              in_shared_memory ? Messages::one_slot : Messages::any_transport);
   if (in_shared_memory && shape_.ranks > 1 && options_.longest_eager > options_.slot_bytes)
     add_routes(table, kind, traits, &SizedPlan::long_route, Messages::several_slots);
-  if (options_.announces) announce(kind, table);
+  if (options_.announces && !traits.internal) announce(kind, table);
   return table;
 }
 
 const PlanCache::SizedPlan& PlanCache::between_groups(Kind kind) {
-  if (kind == OPENHCOLL_BARRIER) return choose(kind, {}, 0);
+  if (kind == OPENHCOLL_BARRIER) return choose(kind, {.internal = true}, 0);
   std::optional<SizedPlan>& known = between_groups_[kind];
   if (known) return *known;
   const Plan plan{.composition = &intercomm::form_of(kind)};

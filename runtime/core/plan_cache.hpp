@@ -42,7 +42,8 @@ class PlanCache : Immovable {
   const SizedPlan& choose(Kind kind, Traits traits, std::size_t bytes) {
     // Each of these three applies to other collectives, so they can share a table.
     const bool usual = traits.commutative && !traits.in_place && !traits.persistent;
-    std::vector<SizedPlan>& table = tables_[kind][traits.fixed_order ? 2 : (usual ? 0 : 1)];
+    const int variant = (traits.internal ? 2 : 0) + (usual ? 0 : 1);
+    std::vector<SizedPlan>& table = tables_[kind][traits.fixed_order ? 4 : variant];
     if (table.empty()) table = build_table(kind, traits);
     const SizedPlan* entry = table.data();
     while (bytes > entry->most_bytes) ++entry;
@@ -79,7 +80,7 @@ class PlanCache : Immovable {
   Shape shape_;
   Statistics& statistics_;
   Options options_;
-  std::array<std::array<std::vector<SizedPlan>, 3>, kind_count> tables_;
+  std::array<std::array<std::vector<SizedPlan>, 5>, kind_count> tables_;
   std::array<std::optional<SizedPlan>, kind_count> between_groups_;
   Routes routes_{};
 };

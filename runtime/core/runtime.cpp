@@ -1,9 +1,5 @@
 #include "runtime/core/runtime.hpp"
 
-#include <cerrno>
-#include <cstring>
-#include <filesystem>
-#include <fstream>
 #include <numeric>
 
 #include "hierarchy/job_map.hpp"
@@ -15,6 +11,7 @@
 #include "runtime/core/context.hpp"
 #include "runtime/core/services.hpp"
 #include "runtime/monitor/diagnosis.hpp"
+#include "runtime/monitor/report_file.hpp"
 
 namespace openhcoll {
 namespace {
@@ -49,9 +46,9 @@ Runtime::Runtime(Host host, const Agreement& agreement)
       next_identity_{agreement.job + 1 + host_.rank(), 0},
       next_service_tag_(Tag{agreement.job, 3}.descendant()),
       finalize_tag_(Tag{agreement.job, 1}.descendant()) {
-  for (std::string* file : {&settings_.statistics_file, &settings_.trace_file}) {
-    std::error_code no_folder;  // the program may change its working folder before the reports
-    if (!file->empty()) *file = std::filesystem::current_path(no_folder) / *file;
+  for (std::string* file :
+       {&settings_.statistics_file, &settings_.trace_file, &settings_.recording_file}) {
+    if (!file->empty()) *file = report_path(*file, settings_, agreement.job);
   }
   const Layout layout = layout_of(all_processes(host_), host_.rank());
   Wiring wiring = wire_up(host_, agreement, layout);
@@ -91,6 +88,7 @@ Runtime::Runtime(Host host, const Agreement& agreement)
     log_line("version " OPENHCOLL_VERSION ", adapter " + host_.name() + ", " +
              describe_transports(summary_) + "\n" + tree.substr(0, tree.size() - 1));
   }
+  prepare_reports();
 }
 
 bool Runtime::start_threads(Wiring wiring) {
@@ -136,7 +134,8 @@ void Runtime::start_wanted_services(std::uint64_t job) {
                     .bytes = mine.size(),
                     .receive_blocks = Blocks::equal(mine.size()),
                     .patterns = &everyone->patterns};
-    const Plan& plan = everyone->plans.choose(OPENHCOLL_ALLGATHER, {}, mine.size()).plan;
+    const Plan& plan =
+        everyone->plans.choose(OPENHCOLL_ALLGATHER, {.internal = true}, mine.size()).plan;
     engine_->start(*operation, plan.run(Team(*operation, everyone->layout), call),
                    {.calls_host = true});
     return [this, operation, round = std::uint64_t{0}]() mutable {
@@ -161,10 +160,7 @@ void Runtime::start_wanted_services(std::uint64_t job) {
 Runtime::~Runtime() = default;
 
 void Runtime::finalize() {
-  if (auto profile = diagnosis_ ? diagnosis_->finish() : std::nullopt) {
-    statistics_.attach(std::move(*profile));
-  }
-  if (host_.rank() == 0) report();
+  report_at_finalize();
   for (const std::shared_ptr<Service>& service : services_) service->stop();
   engine_->send_backlog();
   if (engine_->network() == nullptr) return;
@@ -186,20 +182,9 @@ void Runtime::finalize() {
 void Runtime::run_internally(Group& group, Tag tag, Kind kind, Call call) {
   Operation operation(*engine_, tag);
   Engine::Lock held = engine_->lock();
-  const Plan& plan = group.plans.choose(kind, {}, call.bytes).plan;
+  const Plan& plan = group.plans.choose(kind, {.internal = true}, call.bytes).plan;
   call.patterns = &group.patterns;
   engine_->run(operation, plan.run(Team(operation, group.layout), call), held);
-}
-
-void Runtime::report() const {
-  if (settings_.statistics_table) log_line(statistics_.as_table(summary_));
-  if (settings_.statistics_file.empty()) return;
-  std::ofstream file(settings_.statistics_file);
-  file << statistics_.as_json(summary_) << std::flush;
-  if (file) return;
-  const std::string cause = std::strerror(errno);
-  log_line("HCOLL_STATS: cannot write " + settings_.statistics_file + " (" + cause + "); " +
-           statistics_.as_table(summary_));
 }
 
 const std::string& Runtime::description() {

@@ -15,7 +15,9 @@
 #include "runtime/core/known_groups.hpp"
 #include "runtime/host/host.hpp"
 #include "runtime/memory/registry/driver_watch.hpp"
+#include "runtime/monitor/recording.hpp"
 #include "runtime/monitor/statistics.hpp"
+#include "runtime/monitor/termination.hpp"
 
 namespace openhcoll {
 
@@ -33,6 +35,11 @@ class Runtime : Immovable {
 
   ~Runtime();
 
+  /// Writes this rank's reports, for a job that is about to end without `finalize`. Any thread may
+  /// call it, with or without the engine's lock.
+  void report_early_end(const char* end);
+  const std::string& statistics_so_far();
+
   /// If not, it has failed on all processes and can only be destroyed.
   bool has_started() const { return world_ != nullptr; }
 
@@ -43,6 +50,8 @@ class Runtime : Immovable {
   Statistics& statistics() { return statistics_; }
   /// Null unless a switch asks for one.
   Diagnosis* diagnosis() const { return diagnosis_.get(); }
+  /// Null without HCOLL_RECORD.
+  Recording* recording() const { return recording_.get(); }
   const Services& services() const { return services_; }
   Context& world() const { return *world_; }
 
@@ -82,7 +91,10 @@ class Runtime : Immovable {
   bool start_threads(Wiring wiring);
   void start_wanted_services(std::uint64_t job);
   Layout layout_of(std::vector<int> processes, int rank) const;
-  void report() const;
+  void prepare_reports();
+  void report_at_finalize();
+  void report_statistics(const char* end) const;
+  RunSummary summary_of_run(const char* end) const;
 
   Host host_;
   DriverWatch gpu_driver_{is_concurrent()};
@@ -108,6 +120,11 @@ class Runtime : Immovable {
   std::unordered_map<const Context*, std::unique_ptr<Context>> contexts_;
   Context* world_ = nullptr;
   std::unique_ptr<Diagnosis> diagnosis_;
+  std::unique_ptr<Recording> recording_;
+  Nanoseconds started_ = 0;
+  std::string statistics_so_far_;
+  std::atomic_flag has_reported_;
+  std::optional<TerminationWatch> termination_watch_;  // last, so that it stops first
 };
 
 }  // namespace openhcoll

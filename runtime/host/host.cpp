@@ -103,8 +103,9 @@ void Host::reduce(const std::byte* left, std::byte* right, std::int64_t count, v
   check(code, "reduce");
 }
 
-void Host::fatal(const std::string& why, Thread thread) const {
+void Host::fatal(const std::string& why, Thread thread, const char* end) const {
   log_line("rank " + std::to_string(rank()) + " ends the job: " + why);
+  if (before_fatal_) before_fatal_(end);
   wait_for_stderr_to_drain();
   if (thread == Thread::hosts && table_.abort != nullptr) table_.abort(table_.state);
   std::abort();

@@ -2,6 +2,7 @@
 
 #include <openhcoll/openhcoll.h>
 
+#include <functional>
 #include <string>
 #include <type_traits>
 #include <vector>
@@ -55,13 +56,19 @@ class Host {
 
   /// A collective that has begun cannot be handed back, so a failure within one ends the job.
   enum class Thread { hosts, ours };
-  [[noreturn]] void fatal(const std::string& why, Thread thread = Thread::hosts) const;
+  [[noreturn]] void fatal(const std::string& why, Thread thread = Thread::hosts,
+                          const char* end = "error") const;
+  /// `fatal` calls it with `end`, on any thread and perhaps under the engine's lock.
+  void before_fatal(std::function<void(const char* end)> action) {
+    before_fatal_ = std::move(action);
+  }
 
  private:
   void require_packing() const;
 
   openhcoll_host table_;
   std::string name_;
+  std::function<void(const char*)> before_fatal_;
 };
 
 }  // namespace openhcoll

@@ -32,6 +32,23 @@ void CallMonitor::end() {
   record();
 }
 
+CallMonitor::~CallMonitor() {
+  if (is_with_host_watchdog_) diagnosis_.host_watchdog().leave(description_);
+}
+
+bool CallMonitor::begin_on_host(Tag tag, bool reports_its_return) {
+  begin();
+  Engine& engine = diagnosis_.process().engine;
+  Operation operation(engine, tag);
+  observe(operation);
+  Engine::Lock held = engine.lock();
+  engine.run(operation, run_monitored(operation, {}), held);
+  held.unlock();
+  is_with_host_watchdog_ = agreed_ && watchdog_ && reports_its_return;
+  if (is_with_host_watchdog_) diagnosis_.host_watchdog().enter(description_);
+  return agreed_;
+}
+
 void CallMonitor::record() {
   timing_.ended = now();
   diagnosis_.record(description_, timing_);

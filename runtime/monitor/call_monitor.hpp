@@ -15,6 +15,7 @@ class CallMonitor : Immovable {
  public:
   CallMonitor(Diagnosis& diagnosis, GroupView group, const CallDescription& description,
               const openhcoll_collective& collective, Roles roles);
+  ~CallMonitor();
 
   /// This rank's own arguments are inconsistent, so the call must not be staged.
   bool is_bound_to_fail() const { return check_ && check_->is_bound_to_fail(); }
@@ -26,6 +27,10 @@ class CallMonitor : Immovable {
   /// Runs `work`, which has not been started, unless the ranks disagree.
   Task run_monitored(Operation& operation, Task work);
   bool found_mismatch() const { return !agreed_; }
+
+  /// In place of `begin` and a run, for a blocking call that the host runs. False if the ranks
+  /// disagree. If the host `reports_its_return`, `end` follows.
+  bool begin_on_host(Tag tag, bool reports_its_return);
 
   /// Must be called before the operation first starts.
   void observe(Operation& operation) {
@@ -45,6 +50,7 @@ class CallMonitor : Immovable {
   bool profiles_;
   bool has_compared_ = false;
   bool agreed_ = true;
+  bool is_with_host_watchdog_ = false;
 };
 
 }  // namespace openhcoll

@@ -4,15 +4,11 @@ namespace openhcoll {
 
 template <typename MakeTask>
 void Diagnosis::run_on_world(MakeTask make_task) {
-  Engine& engine = process_.engine;
-  Engine::Lock held = engine.lock();
-  Operation operation(engine, tag_);
-  const ServiceCollective service(operation, world_);
-  engine.run(operation, make_task(service), held);
+  run_service(process_.engine, world_, tag_, make_task);
 }
 
 Diagnosis::Diagnosis(const ProcessView& process, GroupView world, Tag tag)
-    : process_(process), world_(std::move(world)), tag_(tag) {
+    : process_(process), world_(std::move(world)), tag_(tag), host_watchdog_(process) {
   const Settings& settings = process.settings;
   if (settings.profile && !world_.layout && process.host.rank() == 0) {
     log_line("HCOLL_PROFILE: there will be no report, since not all ranks can reach each other");
@@ -25,6 +21,11 @@ Diagnosis::Diagnosis(const ProcessView& process, GroupView world, Tag tag)
 void Diagnosis::record(const CallDescription& description, const Timing& timing) {
   profile_.record(description, timing);
   if (trace_) trace_->record(description, timing);
+}
+
+void Diagnosis::write_own_trace() const {
+  const int rank = process_.host.rank();
+  if (trace_) trace_->write_own(rank, process_.localities.host_name_of(rank));
 }
 
 std::optional<ProfileReport> Diagnosis::finish() {

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "runtime/monitor/host_watchdog.hpp"
 #include "runtime/monitor/profile.hpp"
 #include "runtime/monitor/trace.hpp"
 #include "runtime/monitor/view.hpp"
@@ -22,7 +23,11 @@ class Diagnosis : Immovable {
   /// filled.
   std::optional<ProfileReport> finish();
 
+  /// For a job that ends without `finish`.
+  void write_own_trace() const;
+
   const ProcessView& process() const { return process_; }
+  HostWatchdog& host_watchdog() { return host_watchdog_; }
 
   /// Needs the engine's lock.
   void record(const CallDescription& description, const Timing& timing);
@@ -34,6 +39,7 @@ class Diagnosis : Immovable {
   const ProcessView process_;
   GroupView world_;
   Tag tag_;
+  HostWatchdog host_watchdog_;
   Profile profile_;
   std::optional<Trace> trace_;
 };

@@ -36,6 +36,9 @@ class ServiceCollective {
     if (tree_->parent != nobody) co_await channel_.send(tree_->parent, bytes_in(value));
   }
 
+  /// Adds up the numbers of JSON objects, in rank 0's text.
+  Task sum(std::string& json) const;
+
   /// Everyone gets rank 0's `value`.
   template <typename T>
   Task bcast(T& value) const {
@@ -50,5 +53,13 @@ class ServiceCollective {
   Channel channel_;
   std::shared_ptr<const Tree> tree_;
 };
+
+/// Runs `make_task(service)` to its end.
+void run_service(Engine& engine, const GroupView& group, Tag tag, auto make_task) {
+  Engine::Lock held = engine.lock();
+  Operation operation(engine, tag);
+  const ServiceCollective service(operation, group);
+  engine.run(operation, make_task(service), held);
+}
 
 }  // namespace openhcoll

@@ -4,6 +4,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "base/json_sum.hpp"
+
 namespace openhcoll {
 namespace {
 
@@ -91,6 +93,12 @@ Statistics::Calls Statistics::handled() const {
   return total;
 }
 
+bool Statistics::has_handled(Kind kind) const {
+  return std::ranges::any_of(kinds_[kind].plans, [](const auto& plan) {
+    return std::ranges::any_of(plan.second.calls, &Calls::all);
+  });
+}
+
 std::vector<Statistics::Row> Statistics::rows() const {
   std::vector<Row> rows;
   for (const Kind kind : all_kinds) {
@@ -115,10 +123,10 @@ std::vector<Statistics::Row> Statistics::rows() const {
   return rows;
 }
 
-std::string Statistics::as_table(const JobSummary& job) const {
+std::string Statistics::as_table(const JobSummary& job, const RunSummary& run) const {
   std::ostringstream text;
   text.imbue(std::locale::classic());
-  text << "calls of rank 0 (ranks: " << job.ranks << ", nodes: " << job.nodes
+  text << "calls of rank " << run.rank << " (ranks: " << job.ranks << ", nodes: " << job.nodes
        << ", adapter: " << job.adapter << (job.network.empty() ? "" : ", network: ") << job.network
        << ")";
   const auto columns = [&](const auto& name, const auto& handled, const auto& warmup,
@@ -133,11 +141,18 @@ std::string Statistics::as_table(const JobSummary& job) const {
     for (const auto& [plan, calls] : row.plans) text << "  " << plan << " x" << calls;
     for (const auto& [reason, calls] : row.reasons) text << "  host (" << reason << ") x" << calls;
   }
+  if (!all_ranks_.empty()) {
+    const nlohmann::json all = nlohmann::json::parse(all_ranks_);
+    nlohmann::json sum{{"handled", 0U}, {"warmup", 0U}, {"fallback", 0U}, {"fast_path", 0U}};
+    for (const nlohmann::json& row : all) add_up(sum, row);
+    columns("sum over all ranks", sum["handled"].dump(), sum["warmup"].dump(),
+            sum["fallback"].dump(), sum["fast_path"].dump());
+  }
   if (profile_) text << "\n" << profile_->as_table();
   return text.str();
 }
 
-std::string Statistics::as_json(const JobSummary& job) const {
+std::string Statistics::counts() const {
   nlohmann::json collectives = nlohmann::json::object();
   for (const Row& row : rows()) {
     collectives[row.name] = {{"handled", row.handled},         {"fast_path", row.fast},
@@ -145,7 +160,16 @@ std::string Statistics::as_json(const JobSummary& job) const {
                              {"algorithms", row.plans},        {"levels", row.levels},
                              {"fallback_reasons", row.reasons}};
   }
+  return as_file_text(collectives);
+}
+
+std::string Statistics::as_json(const JobSummary& job, const RunSummary& run) const {
   nlohmann::json report{{"version", OPENHCOLL_VERSION},
+                        {"program", run.program},
+                        {"job", run.job_id},
+                        {"rank", run.rank},
+                        {"seconds", run.seconds},
+                        {"end", run.end},
                         {"adapter", job.adapter},
                         {"ranks", job.ranks},
                         {"nodes", job.nodes},
@@ -155,9 +179,10 @@ std::string Statistics::as_json(const JobSummary& job) const {
                           {"shared_heap", job.shared_heap},
                           {"ucx", job.network_name == "UCX"},
                           {"network", job.network}}},
-                        {"collectives", collectives}};
+                        {"collectives", nlohmann::json::parse(counts())}};
+  if (!all_ranks_.empty()) report["all_ranks"] = nlohmann::json::parse(all_ranks_);
   if (profile_) report["profile"] = json_of(*profile_);
-  return report.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + "\n";
+  return as_file_text(report);
 }
 
 }  // namespace openhcoll

@@ -27,6 +27,15 @@ struct JobSummary {
   std::string network;       // the transports that the network has chosen, joined by commas
 };
 
+/// What they say about this run of it.
+struct RunSummary {
+  std::string program;
+  std::string job_id;
+  int rank = 0;
+  double seconds = 0;
+  const char* end = "finalize";
+};
+
 /// Counts this process's calls: those taken, by plan, and those left to the host, by reason.
 class Statistics {
  public:
@@ -53,12 +62,17 @@ class Statistics {
   bool count_fallback(Kind kind, Form form, std::string_view reason);
 
   Calls handled() const;
+  bool has_handled(Kind kind) const;
+
+  /// This process's, as a JSON object that can be added to those of the others.
+  std::string counts() const;
+  void attach_counts_of_all_ranks(std::string counts) { all_ranks_ = std::move(counts); }
 
   /// The reports then show it too.
   void attach(ProfileReport profile) { profile_ = std::move(profile); }
 
-  std::string as_table(const JobSummary& job) const;
-  std::string as_json(const JobSummary& job) const;
+  std::string as_table(const JobSummary& job, const RunSummary& run) const;
+  std::string as_json(const JobSummary& job, const RunSummary& run) const;
 
  private:
   using Tally = std::map<std::string, std::uint64_t, std::less<>>;
@@ -73,6 +87,7 @@ class Statistics {
   std::vector<Row> rows() const;
 
   std::array<OfKind, kind_count> kinds_;
+  std::string all_ranks_;
   std::optional<ProfileReport> profile_;
 };
 

@@ -9,6 +9,7 @@
 
 #include "base/text.hpp"
 #include "runtime/host/host.hpp"
+#include "runtime/monitor/report_file.hpp"
 
 namespace openhcoll {
 namespace {
@@ -17,6 +18,8 @@ using Json = nlohmann::ordered_json;
 
 /// The shortest round trip gives the reading with the least error.
 constexpr int clock_round_trips = 16;
+
+constexpr std::string_view head_of_file = "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n";
 
 double in_microseconds(Nanoseconds time) {
   return static_cast<double>(std::max<Nanoseconds>(time, 0)) / microsecond;
@@ -119,6 +122,13 @@ std::string Trace::text_of_rank(int rank, const std::string& host) const {
   return list;
 }
 
+void Trace::write_own(int rank, const std::string& host) const {
+  std::string path = path_;
+  if (rank != 0) path.insert(path.rfind('.'), ".rank" + std::to_string(rank));
+  write_report("HCOLL_TRACE", path,
+               std::string(head_of_file) + text_of_rank(rank, host) + "\n]}\n");
+}
+
 Task Trace::write(Channel world, std::string host) {
   co_await read_clock(world, clock_.last);
   std::string text = text_of_rank(world.rank(), host);
@@ -136,7 +146,7 @@ Task Trace::write(Channel world, std::string host) {
     if (file) file << before << more << std::flush;
     if (!file && error == 0) error = errno;
   };
-  append("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n", text);
+  append(head_of_file, text);
   for (int peer = 1; peer < world.size(); ++peer) {
     co_await world.exchange(peer, {}, peer, bytes_in(header));
     text.resize(header[0]);

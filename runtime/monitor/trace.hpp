@@ -21,6 +21,8 @@ class Trace {
   // Both are collective over the world. Rank 0 writes the file, one rank at a time.
   Task start(Channel world);
   Task write(Channel world, std::string host);
+  /// Without the other ranks. Any but rank 0 adds its number to the file's name.
+  void write_own(int rank, const std::string& host) const;
 
  private:
   struct Event {

@@ -6,18 +6,19 @@
 #include "base/text.hpp"
 
 namespace openhcoll {
-namespace {
 
-/// The delay between a report and the abort, so that other stuck ranks can report too.
-constexpr Nanoseconds grace = 2 * second;
+void end_job_after_timeout(const Host& host, Host::Thread thread) {
+  host.fatal("HCOLL_TIMEOUT ran out; HCOLL_TIMEOUT_ACTION=wait would keep waiting", thread,
+             "timeout");
+}
 
-}  // namespace
+void log_late_finish(const CallDescription& call) {
+  log_line("HCOLL_TIMEOUT: " + call.rank(call.layout->rank()) + " has after all finished " +
+           call.in_words());
+}
 
 Watchdog::Watchdog(const ProcessView& process, const CallDescription& description)
-    : process_(process),
-      description_(description),
-      timeout_(std::llround(process.settings.timeout_seconds * second)),
-      check_interval_(std::min(timeout_ / 8, second / 2)) {}
+    : process_(process), description_(description), rule_(process.settings) {}
 
 void Watchdog::send(Transfer& transfer) {
   for (const int process : transfer.destinations()) {
@@ -46,9 +47,10 @@ void Watchdog::on_retired(const Transfer& transfer) {
 
 void Watchdog::on_idle() {
   const Nanoseconds time = now();
-  if (time - last_check_.load(std::memory_order_relaxed) < check_interval_ || !check_progress(time))
+  if (time - last_check_.load(std::memory_order_relaxed) < rule_.check_interval ||
+      !check_progress(time))
     return;
-  process_.host.fatal("HCOLL_TIMEOUT ran out; HCOLL_TIMEOUT_ACTION=wait would keep waiting");
+  end_job_after_timeout(process_.host, Host::Thread::hosts);
 }
 
 bool Watchdog::check_progress(Nanoseconds time) {
@@ -62,26 +64,19 @@ bool Watchdog::check_progress(Nanoseconds time) {
   }
 
   // A longer gap does not count in full: the rank was computing or stopped, not waiting.
-  stuck_for_ += std::min(gap, 2 * check_interval_);
-  const bool aborts = process_.settings.timeout_aborts;
-  if (reported_at_ != 0 && aborts) return stuck_for_ >= reported_at_ + grace;
-  if (stuck_for_ < std::max(timeout_, 2 * reported_at_)) return false;
+  stuck_for_ += std::min(gap, 2 * rule_.check_interval);
+  if (!rule_.is_report_due(stuck_for_, reported_at_))
+    return rule_.ends_job(stuck_for_, reported_at_);
   reported_at_ = stuck_for_;
   has_reported_ = true;
   log_line("HCOLL_TIMEOUT: " + description_.rank(description_.layout->rank()) + " has waited " +
            format_decimal(in_seconds(stuck_for_), 1) + " s for " +
-           description_.ranks(awaited_ranks()) + " in " + call());
+           description_.ranks(awaited_ranks()) + " in " + description_.in_words());
   return false;
 }
 
 void Watchdog::end_run() {
-  if (!std::exchange(has_reported_, false)) return;
-  log_line("HCOLL_TIMEOUT: " + description_.rank(description_.layout->rank()) +
-           " has after all finished " + call());
-}
-
-std::string Watchdog::call() const {
-  return name_of(description_.kind, description_.form) + ", " + description_.position();
+  if (std::exchange(has_reported_, false)) log_late_finish(description_);
 }
 
 std::vector<int> Watchdog::awaited_ranks() const {

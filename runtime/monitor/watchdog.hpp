@@ -12,6 +12,32 @@
 
 namespace openhcoll {
 
+/// When a call that is stuck is reported, and when it ends the job. `reported_at` is 0 before the
+/// first report.
+struct TimeoutRule {
+  /// The delay between a report and the abort, so that other stuck ranks can report too.
+  static constexpr Nanoseconds grace = 2 * second;
+
+  explicit TimeoutRule(const Settings& settings)
+      : timeout(std::llround(settings.timeout_seconds * second)),
+        check_interval(std::min(timeout / 8, second / 2)),
+        aborts(settings.timeout_aborts) {}
+
+  bool is_report_due(Nanoseconds stuck_for, Nanoseconds reported_at) const {
+    return (reported_at == 0 || !aborts) && stuck_for >= std::max(timeout, 2 * reported_at);
+  }
+  bool ends_job(Nanoseconds stuck_for, Nanoseconds reported_at) const {
+    return reported_at != 0 && aborts && stuck_for >= reported_at + grace;
+  }
+
+  Nanoseconds timeout;
+  Nanoseconds check_interval;
+  bool aborts;
+};
+
+[[noreturn]] void end_job_after_timeout(const Host& host, Host::Thread thread);
+void log_late_finish(const CallDescription& call);
+
 /// HCOLL_TIMEOUT. An operation's transfers pass through it to the engine, so it knows what is in
 /// flight and sends nothing itself. It counts only the time in which the rank polls and no data
 /// moves.
@@ -39,12 +65,10 @@ class Watchdog final : public Observer, Immovable {
   /// True if the job is to end.
   bool check_progress(Nanoseconds time);
   std::vector<int> awaited_ranks() const;
-  std::string call() const;
 
   const ProcessView process_;
   const CallDescription& description_;
-  Nanoseconds timeout_;
-  Nanoseconds check_interval_;
+  TimeoutRule rule_;
   std::atomic<Nanoseconds> last_check_{0};
 
   // The engine's lock guards the rest.

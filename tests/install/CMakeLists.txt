@@ -2,7 +2,7 @@
 add_library(embedding_example OBJECT ../../examples/embedding/pi.c ../../examples/embedding/team.c)
 target_link_libraries(embedding_example PRIVATE openhcoll)
 
-foreach(name embedding symbols manual module package without_mpi)
+foreach(name embedding symbols manual module package without_mpi rollout slurm)
   if(OPENHCOLL_SANITIZE)
     openhcoll_add_skipped_test(install.${name} "a sanitized library needs sanitized programs" install)
     continue()

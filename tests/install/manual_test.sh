@@ -24,7 +24,7 @@ for command in "$tree"/bin/*; do
   name=${command##*/}
   page=$(render "$name")
   # Its options belong to the programs that are built for each MPI.
-  [[ $name == hcoll-@(bench|tune) && ! -d $tree/libexec/openhcoll ]] && continue
+  [[ $name == hcoll-@(advise|bench|check|tune) && ! -d $tree/libexec/openhcoll ]] && continue
   help=$(timeout 60 "$command" --help)
   expect_in "$(flags <<< "$help")" '^-h,--help$'
   diff -U 0 --label "man/$name.1" --label "$name --help" <(flags <<< "$page") <(flags <<< "$help") ||

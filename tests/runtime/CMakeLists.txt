@@ -1,4 +1,4 @@
-openhcoll_add_unit_test(settings selection_test.cpp settings_test.cpp tuning_file_test.cpp)
+openhcoll_add_unit_test(settings selection_test.cpp settings_test.cpp site_test.cpp tuning_file_test.cpp)
 
 openhcoll_add_unit_test(api api_arguments_test.cpp api_from_c.c api_test.cpp fast_path_test.cpp
   mixed_paths_test.cpp replace_rules_test.cpp thread_host.cpp threads_test.cpp)

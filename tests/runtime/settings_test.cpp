@@ -47,13 +47,13 @@ TEST(Settings, AnEmptyValueCountsAsUnset) {
 TEST(Settings, BooleansAsPeopleTypeThem) {
   for (const char* yes : {"1", "y", "YES", " On ", "True\r"}) {
     EXPECT_EQ(accepted({{"HCOLL_ENABLE", yes}}).enable, true) << yes;
-    EXPECT_EQ(main_switch({{"HCOLL_ENABLE", yes}}), true) << yes;
+    EXPECT_EQ(main_switch({.variables = {{"HCOLL_ENABLE", yes}}}), true) << yes;
   }
   for (const char* no : {"0", "N", "no", "\tOFF", "false "}) {
     EXPECT_EQ(accepted({{"HCOLL_ENABLE", no}}).enable, false) << no;
-    EXPECT_EQ(main_switch({{"HCOLL_ENABLE", no}}), false) << no;
+    EXPECT_EQ(main_switch({.variables = {{"HCOLL_ENABLE", no}}}), false) << no;
   }
-  EXPECT_EQ(main_switch({{"HCOLL_ENABLE", "maybe"}}), std::nullopt);
+  EXPECT_EQ(main_switch({.variables = {{"HCOLL_ENABLE", "maybe"}}}), std::nullopt);
 }
 
 TEST(Settings, SizesAsPeopleTypeThem) {

@@ -7,6 +7,11 @@ endfunction()
 openhcoll_add_unit_test(bench bench_test.cpp)
 target_link_libraries(bench_test PRIVATE tool_bench nlohmann_json::nlohmann_json)
 
+openhcoll_add_unit_test(advice advice_test.cpp)
+target_link_libraries(advice_test PRIVATE tool_advise tool_check tool_tune)
+target_compile_definitions(advice_test PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
+openhcoll_optimise(advice_test -O0 tests/tools/advice_test.cpp)
+
 openhcoll_add_unit_test(troubleshooting troubleshooting_test.cpp)
 target_compile_definitions(troubleshooting_test PRIVATE SOURCE_TREE="${PROJECT_SOURCE_DIR}")
 openhcoll_optimise(troubleshooting_test -O0 tests/tools/troubleshooting_test.cpp)
@@ -74,6 +79,22 @@ foreach(family IN LISTS OPENHCOLL_MPIS)
             $<TARGET_FILE:hcoll-bench-${family}> -c scan,exscan -s 16K --time 0.001
     OUTPUT_ONCE "wrong result from scan of 16384 bytes on rank 1, on our side[^\n]*element 2047 is"
                 "WRONG RESULTS in 1 cell")
+  openhcoll_add_mpi_run(bench.late_rank FAMILY ${family} RANKS 2 BARE
+    COMMAND ${bench} -c gather,ibcast,reduce_init -s 8 --late 20 --read ${briefly}
+    OUTPUT "Late, ours" OUTPUT_ONCE "x over 3 cells" "Every result was right")
+
+  set(check ${PROJECT_BINARY_DIR}/bin/hcoll-check)
+  openhcoll_add_mpi_run(check.with_warning FAMILY ${family} RANKS 2 BARE COMMAND ${check}
+    ENVIRONMENT HCOLL_SHM_PER_RANK=lots
+    OUTPUT_ONCE "WARNING +start +HCOLL_SHM_PER_RANK[^\n]*\n +cure" "66 forms" "Verdict: OpenHcoll gives right results")
+  openhcoll_add_mpi_run(check.switched_off FAMILY ${family} RANKS 2 BARE FAILS COMMAND ${check}
+    ENVIRONMENT HCOLL_ENABLE=0 OUTPUT_ONCE "FAILED +hook[^\n]*\n +cure" "Verdict: Do not switch")
+  openhcoll_add_mpi_run(check.wrong_result FAMILY ${family} RANKS 2 BARE FAILS
+    COMMAND env LD_PRELOAD=$<TARGET_FILE:faulty_scan-${family}> ${check}
+    OUTPUT_ONCE "FAILED +collectives +wrong result from scan of [0-9]+ bytes on rank 1" "Verdict: Do not switch")
+  openhcoll_add_mpi_run(advise FAMILY ${family} RANKS 2 SCRIPT
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/advise_test.sh ${PROJECT_BINARY_DIR}/bin
+            $<TARGET_FILE:conjugate_gradient-${family}> $<TARGET_FILE:faulty_calls_${family}>)
 endforeach()
 
 add_test(NAME unit.info COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/info_test.sh $<TARGET_FILE:hcoll-info>

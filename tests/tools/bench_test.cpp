@@ -153,6 +153,7 @@ TEST(BenchReport, Table) {
 
 # Geometric mean of the speed-ups: 4.00x over 2 cells
 # 1 cell left to the host; HCOLL_STATS=1 shows why
+# The machine is too noisy to tell in 1 cell, whose speed-ups vary by over half between rounds
 # WRONG RESULTS in 1 cell
 )");
 }
@@ -163,6 +164,13 @@ TEST(BenchReport, TableWarnsOfTooFewRounds) {
   report.job.ranks_share_cores = true;
   EXPECT_TRUE(has(report.table_head(), "Ranks share cores"));
   EXPECT_TRUE(has(report.table_foot(), "1 cell had under 3 rounds"));
+}
+
+TEST(BenchReport, SaysWhenTheMachineIsTooNoisy) {
+  Report report = sample_report();
+  EXPECT_TRUE(has(report.as(Format::table), "too noisy to tell in 1 cell"));
+  report.results[0].summary.speedup_low = 1.9;
+  EXPECT_FALSE(has(report.as(Format::table), "too noisy"));
 }
 
 TEST(BenchReport, Csv) {
@@ -273,6 +281,7 @@ class LoneJob final : public Job {
   void broadcast(Bytes /*bytes*/) override {}
   void allgather(ConstBytes mine, Bytes all) override { std::ranges::copy(mine, all.begin()); }
   void release() override {}
+  std::unique_ptr<Job> split(int /*colour*/) override { return nullptr; }
 
   void prepare(const Cell& cell, Implementation implementation,
                std::span<const CallArguments> calls) override {

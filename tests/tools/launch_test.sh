@@ -71,6 +71,9 @@ expect 126 '*./tree: Is a directory' $run ./tree
 # The environment.
 expect 0 1 $run printenv HCOLL_ENABLE
 expect 0 off env HCOLL_ENABLE=off $run printenv HCOLL_ENABLE
+expect 0 auto $run --auto printenv HCOLL_ENABLE
+expect 0 1 $run --auto $run $run --auto printenv HCOLL_ENABLE
+expect 0 hcoll-recording.json $run --advise printenv HCOLL_RECORD
 expect 0 "$preloaded" $run $run printenv LD_PRELOAD
 expect 0 "$preloaded:libm.so.6" env LD_PRELOAD=libm.so.6 $run printenv LD_PRELOAD
 
@@ -104,6 +107,14 @@ expect 0 openmpi $bench
 expect 0 openmpi env PMIX_RANK=0 SLURM_PROCID=0 $bench
 expect 0 openmpi env OMPI_COMM_WORLD_RANK=0 PMI_RANK=0 $bench
 expect 0 'mpich *' env PMI_RANK=0 PMIX_RANK=0 $bench
+
+# A launcher of another MPI of the family, with and without its library.
+mkdir -p other/bin other/lib
+cp /bin/sh other/bin/hydra_pmi_proxy
+under_other=(other/bin/hydra_pmi_proxy -c "PMI_RANK=0 $bench; exit")
+expect 125 "*cannot find the library of the MPI that $scratch/other/bin/hydra_pmi_proxy*" "${under_other[@]}"
+cp "$preloaded" other/lib/libmpi.so.12
+expect 0 "mpich 1 $preloaded:$scratch/other/lib/libmpi.so.12" "${under_other[@]}"
 
 rm "$preloaded"
 expect 125 "hcoll-run: cannot read $preloaded: No such file or directory" $run true

@@ -3,35 +3,16 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cstdlib>
-#include <cstring>
-#include <fstream>
+#include <ostream>
 
 #include "tools/bench/memory.hpp"
+#include "tools/bench/output_file.hpp"
 #include "tools/bench/report.hpp"
 #include "tools/common/launch.hpp"
 
 namespace openhcoll::bench {
 namespace {
-
-namespace fs = std::filesystem;
-
-std::string cannot_write(const std::string& file, int error) {
-  return "cannot write " + file + ": " + std::strerror(error);
-}
-
-/// Leaves the file as it is, so that a run that fails destroys no earlier report.
-Problem check_writable(const std::string& file) {
-  std::error_code ignored;
-  if (fs::is_directory(file, ignored)) return cannot_write(file, EISDIR);
-  if (fs::exists(file, ignored)) {
-    return access(file.c_str(), W_OK) == 0 ? Problem() : cannot_write(file, errno);
-  }
-  if (!std::ofstream(file)) return cannot_write(file, errno);
-  fs::remove(fs::canonical(file, ignored), ignored);
-  return std::nullopt;
-}
 
 Problem check_cells(const std::vector<Cell>& cells, const JobFacts& job) {
   for (const Cell& cell : cells) {
@@ -109,10 +90,7 @@ class Benchmark {
       if (options_.format != Format::table) out_ << report_.as(options_.format) << std::flush;
       return out_ ? Problem() : "cannot write the report to standard output";
     }
-    std::ofstream file(options_.output);
-    file << report_.as(options_.format);
-    file.close();
-    return file ? Problem() : cannot_write(options_.output, errno);
+    return write_file(options_.output, report_.as(options_.format));
   }
 
   Job& job_;

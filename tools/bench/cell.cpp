@@ -2,11 +2,19 @@
 
 #include <limits>
 
+#include "base/bytes.hpp"
+
 namespace openhcoll::bench {
 
 std::size_t size_of(Type type) {
   if (type == Type::byte) return 1;
   return type == Type::int32 || type == Type::float32 ? 4 : 8;
+}
+
+Cell Cell::usual(Collective collective, std::size_t bytes) {
+  const Type type = reduces(collective.family()) ? Type::float64 : Type::byte;
+  return {collective, collective.kind == OPENHCOLL_BARRIER ? 0 : round_up(bytes, size_of(type)),
+          type};
 }
 
 bool Cell::fits_int(int ranks) const {

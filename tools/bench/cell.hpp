@@ -43,6 +43,9 @@ struct Cell {
   Type type = Type::byte;
   Op op = Op::sum;
 
+  /// A sum of doubles, or bytes that are moved. The size is rounded up to whole elements.
+  static Cell usual(Collective collective, std::size_t bytes);
+
   std::size_t count() const { return bytes / size_of(type); }
   int blocks_sent(int ranks) const { return block_counts(collective.family(), ranks).sent; }
   int blocks_received(int ranks) const { return block_counts(collective.family(), ranks).received; }

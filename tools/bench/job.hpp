@@ -1,11 +1,13 @@
-// What the benchmark and the tuner need from MPI. Everything else is compiled once, for all MPIs.
+// What the tools need from MPI. Everything else is compiled once, for all MPIs.
 #pragma once
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "base/bytes.hpp"
 #include "tools/bench/cell.hpp"
@@ -36,6 +38,7 @@ struct JobFacts {
   int ranks = 1;
   int machines = 1;
   int ranks_on_my_machine = 1;
+  int first_rank_of_my_machine = 0;
   bool ranks_share_cores = false;  // on any machine
   bool has_persistent_collectives = true;
   std::string mpi;                     // its name and version
@@ -61,6 +64,24 @@ class Job {
   /// Makes the prepared calls, finishing each before the next.
   virtual void run(const CallHooks& hooks) = 0;
   virtual void release() = 0;
+
+  /// Collective. The ranks that give the same colour, as a job of their own.
+  virtual std::unique_ptr<Job> split(int colour) = 0;
+
+  /// Rank 0's.
+  std::string broadcast_text(std::string text) {
+    std::size_t bytes = text.size();
+    broadcast(std::as_writable_bytes(std::span(&bytes, 1)));
+    text.resize(bytes);
+    broadcast(std::as_writable_bytes(std::span(text)));
+    return text;
+  }
+  template <typename T>
+  std::vector<T> allgather_of(const T& mine) {
+    std::vector<T> all(facts().ranks);
+    allgather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(all)));
+    return all;
+  }
 
   void synchronise() { largest(0); }
 

@@ -161,8 +161,7 @@ class Measurement {
       own += seconds_since(arrival);
     };
     job_.run({.before_call = arrive, .after_call = leave});
-    std::vector<double> all(facts.ranks);
-    job_.allgather(std::as_bytes(std::span(&own, 1)), std::as_writable_bytes(std::span(all)));
+    const std::vector<double> all = job_.allgather_of(own);
     late_ranks_seconds_ = all.back();
     return std::reduce(all.begin(), all.end()) / facts.ranks;
   }

@@ -42,6 +42,8 @@ struct Summary {
   double host_overlap = 0;
   double ours_late_us = 0;
   double host_late_us = 0;
+
+  bool is_noisy() const { return speedup_high > 1.5 * speedup_low; }
 };
 
 struct Result {

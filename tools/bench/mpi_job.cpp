@@ -1,32 +1,26 @@
-// The part of hcoll-bench and hcoll-tune that is built once for each MPI.
+// The part of the tools that is built once for each MPI.
 #include "tools/bench/mpi_job.hpp"
 
+#include <dlfcn.h>
 #include <mpi.h>
 #include <sched.h>
 
 #include <array>
 #include <cstring>
-#include <type_traits>
 #include <vector>
 
 #include "tools/common/launch.hpp"
 #include "tools/common/running.h"
 
-#ifdef OPEN_MPI
-#include <mpi-ext.h>
-#endif
-
 /// The function of the current implementation: ours, or the host's.
 #define EITHER(name) pick(name, OF_HOST(P##name))
 
-#if MPI_VERSION >= 4 || OMPI_MAJOR_VERSION >= 5
-#define PERSISTENT(Name) EITHER(MPI_##Name##_init)
-#elif defined(OMPI_HAVE_MPI_EXT_PCOLLREQ)
-#define PERSISTENT(Name) EITHER(MPIX_##Name##_init)
-#else
-#define PERSISTENT(Name) nullptr
-#define NO_PERSISTENT_COLLECTIVES
-#endif
+/// By name, because the MPI that runs may be newer or older than the one that this is built for.
+#define PERSISTENT(Name)                                                  \
+  [this] {                                                                \
+    static const PersistentFunctions found = persistent_functions(#Name); \
+    return pick(found.ours, found.host);                                  \
+  }()
 
 /// A collective's blocking, nonblocking and persistent functions, of the current implementation.
 #define FORMS(Name, name) EITHER(MPI_##Name), EITHER(MPI_I##name), PERSISTENT(Name)
@@ -43,6 +37,19 @@ MPI_Datatype to_mpi(Type type) {
 MPI_Op to_mpi(Op op) {
   const std::array<MPI_Op, 7> ops{MPI_SUM, MPI_PROD, MPI_MIN, MPI_MAX, MPI_BAND, MPI_BOR, MPI_BXOR};
   return ops[static_cast<std::size_t>(op)];
+}
+
+struct PersistentFunctions {
+  void* ours = nullptr;
+  void* host = nullptr;
+};
+
+PersistentFunctions persistent_functions(const std::string& collective) {
+  for (const std::string& name : {"MPI_" + collective + "_init", "MPIX_" + collective + "_init"}) {
+    if (void* host = function_of_host(('P' + name).c_str()))
+      return {dlsym(RTLD_DEFAULT, name.c_str()), host};
+  }
+  return {};
 }
 
 /// Such as "Open MPI v4.1.4" or "MPICH Version: 4.0.2".
@@ -67,55 +74,61 @@ bool too_few_cores(MPI_Comm machine, int ranks) {
   return CPU_COUNT(&cores) < ranks;
 }
 
-JobFacts find_facts() {
+JobFacts find_facts(MPI_Comm world) {
   JobFacts facts{.mpi = mpi_name()};
-  PMPI_Comm_rank(MPI_COMM_WORLD, &facts.rank);
-  PMPI_Comm_size(MPI_COMM_WORLD, &facts.ranks);
+  PMPI_Comm_rank(world, &facts.rank);
+  PMPI_Comm_size(world, &facts.ranks);
 
   MPI_Comm machine = MPI_COMM_NULL;
   int rank_in_machine = 0;
-  OF_HOST(PMPI_Comm_split_type)(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+  OF_HOST(PMPI_Comm_split_type)(world, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
   PMPI_Comm_rank(machine, &rank_in_machine);
   PMPI_Comm_size(machine, &facts.ranks_on_my_machine);
+  facts.first_rank_of_my_machine = facts.rank;
+  OF_HOST(PMPI_Bcast)(&facts.first_rank_of_my_machine, 1, MPI_INT, 0, machine);
   std::array<int, 2> sums{rank_in_machine == 0, too_few_cores(machine, facts.ranks_on_my_machine)};
   PMPI_Comm_free(&machine);
-  OF_HOST(PMPI_Allreduce)(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  OF_HOST(PMPI_Allreduce)(MPI_IN_PLACE, sums.data(), sums.size(), MPI_INT, MPI_SUM, world);
   facts.machines = sums[0];
   facts.ranks_share_cores = sums[1] != 0;
 
   if (const char* adapter = running_adapter()) facts.adapter = adapter;
-#ifdef NO_PERSISTENT_COLLECTIVES
-  facts.has_persistent_collectives = false;
-#endif
+  facts.has_persistent_collectives = persistent_functions("Barrier").host != nullptr;
   return facts;
 }
 
 /// Return values go unchecked, because MPI's default error handler ends the job.
 class MpiJob final : public Job {
  public:
+  explicit MpiJob(MPI_Comm world) : world_(world) {}
+
+  std::unique_ptr<Job> split(int colour) override {
+    MPI_Comm part = MPI_COMM_NULL;
+    MPI_Comm_split(world_, colour, 0, &part);
+    return std::make_unique<MpiJob>(part);
+  }
+
   const JobFacts& facts() const override { return facts_; }
 
   std::uint64_t handled_calls() const override { return running_handled_calls(); }
 
   double largest(double value) override {
     MPI_Request request = MPI_REQUEST_NULL;
-    OF_HOST(PMPI_Iallreduce)(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD,
-                             &request);
+    OF_HOST(PMPI_Iallreduce)(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, MPI_MAX, world_, &request);
     wait_for_host(request);
     return value;
   }
 
   void broadcast(Bytes bytes) override {
     MPI_Request request = MPI_REQUEST_NULL;
-    OF_HOST(PMPI_Ibcast)(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, MPI_COMM_WORLD,
+    OF_HOST(PMPI_Ibcast)(bytes.data(), static_cast<int>(bytes.size()), MPI_BYTE, 0, world_,
                          &request);
     wait_for_host(request);
   }
 
   void allgather(ConstBytes mine, Bytes all) override {
     const auto each = static_cast<int>(mine.size());
-    OF_HOST(PMPI_Allgather)(mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE,
-                            MPI_COMM_WORLD);
+    OF_HOST(PMPI_Allgather)(mine.data(), each, MPI_BYTE, all.data(), each, MPI_BYTE, world_);
   }
 
   void prepare(const Cell& cell, Implementation implementation,
@@ -127,7 +140,7 @@ class MpiJob final : public Job {
     type_ = to_mpi(cell.type);
     op_ = to_mpi(cell.op);
     const bool has_neighbors = collective_.family() == Family::neighbor;
-    comm_ = has_neighbors ? ring() : MPI_COMM_WORLD;
+    comm_ = has_neighbors ? ring() : world_;
     const int blocks = has_neighbors ? ring_neighbors : facts_.ranks;
     counts_.assign(blocks, count_);
     types_.assign(blocks, type_);
@@ -173,7 +186,7 @@ class MpiJob final : public Job {
     const std::array sources{below, above};
     const std::array destinations{above, below};
     const std::array weights{1, 1};
-    MPI_Dist_graph_create_adjacent(MPI_COMM_WORLD, ring_neighbors, sources.data(), weights.data(),
+    MPI_Dist_graph_create_adjacent(world_, ring_neighbors, sources.data(), weights.data(),
                                    ring_neighbors, destinations.data(), weights.data(),
                                    MPI_INFO_NULL, 0, &ring_);
     return ring_;
@@ -198,15 +211,17 @@ class MpiJob final : public Job {
   }
 
   /// Runs a call to completion or, in the persistent form, creates its request.
-  void issue(auto blocking, auto nonblocking, auto persistent, auto... arguments) {
+  template <typename... Arguments>
+  void issue(auto blocking, auto nonblocking, void* persistent, Arguments... arguments) {
     MPI_Request request = MPI_REQUEST_NULL;
     if (collective_.form == OPENHCOLL_BLOCKING) {
       blocking(arguments..., comm_);
     } else if (collective_.form == OPENHCOLL_NONBLOCKING) {
       nonblocking(arguments..., comm_, &request);
       wait(request);
-    } else if constexpr (!std::is_null_pointer_v<decltype(persistent)>) {
-      persistent(arguments..., comm_, MPI_INFO_NULL, &request);
+    } else {
+      using Function = int(Arguments..., MPI_Comm, MPI_Info, MPI_Request*);
+      reinterpret_cast<Function*>(persistent)(arguments..., comm_, MPI_INFO_NULL, &request);
       persistent_.push_back(request);
     }
   }
@@ -266,13 +281,14 @@ class MpiJob final : public Job {
     }
   }
 
-  JobFacts facts_ = find_facts();
+  MPI_Comm world_;
+  JobFacts facts_ = find_facts(world_);
 
   Collective collective_;
   Implementation implementation_ = Implementation::ours;
   std::span<const CallArguments> calls_;
   std::function<void()> before_wait_;
-  MPI_Comm comm_ = MPI_COMM_WORLD;
+  MPI_Comm comm_ = world_;
   MPI_Comm ring_ = MPI_COMM_NULL;
   int count_ = 0;
   MPI_Datatype type_ = MPI_BYTE;
@@ -289,7 +305,7 @@ class MpiJob final : public Job {
 int run_in_job(std::string_view command, int argc, char** argv,
                const std::function<int(Job&)>& program) {
   MPI_Init(&argc, &argv);
-  MpiJob job;
+  MpiJob job(MPI_COMM_WORLD);
   if (job.facts().ranks == 1 && launcher_rank().value_or(0) != 0) {
     fail(command, job.facts().mpi + " does not work with this launcher: every rank is alone",
          exit_bad_usage);

@@ -1,4 +1,6 @@
 // The report as one HTML page, which needs no script and no other file.
+#include "tools/plot/page.hpp"
+
 #include <algorithm>
 #include <cmath>
 #include <set>
@@ -10,49 +12,10 @@
 namespace openhcoll::bench {
 namespace {
 
-using plot::Curve;
-using plot::Plot;
-using plot::rounded;
-
-constexpr std::string_view page_style =
-#include "page.css.inc"
-    ;
+using namespace plot;
 
 /// One collective's results, by size.
 using Series = std::vector<Result>;
-
-std::string escaped(std::string_view text) {
-  std::string safe;
-  for (const char c : printable(text)) {
-    const bool is_markup = c == '<' || c == '>' || c == '&' || c == '"';
-    safe += is_markup ? "&#" + std::to_string(int{c}) + ';' : std::string(1, c);
-  }
-  return safe;
-}
-
-std::string element(const std::string& name, const std::string& content,
-                    const std::string& attributes = "") {
-  return '<' + name + (attributes.empty() ? "" : " ") + attributes + '>' + content + "</" + name +
-         '>';
-}
-
-std::string note(const std::string& text) { return element("p", text, "class=\"note\"") + '\n'; }
-
-std::string table(const std::string& head, const std::string& rows, const std::string& style) {
-  return element("div",
-                 element("table",
-                         element("thead", element("tr", head)) + '\n' + element("tbody", rows)),
-                 "class=\"scrolls " + style + '"') +
-         '\n';
-}
-
-std::string as_factor(double speedup) { return rounded(speedup) + "&times;"; }
-
-std::string with_unit(std::size_t bytes) {
-  std::string text = format_size(bytes);
-  if (text.back() <= '9') return text + " B";
-  return text.insert(text.size() - 1, " ") + "iB";
-}
 
 std::vector<Series> series_in(const std::vector<Result>& results) {
   std::vector<Series> all;
@@ -198,13 +161,8 @@ std::string Report::as_page() const {
                              element("b", "&#9675; the MPI", "class=\"host\"") +
                              ", over the bytes in a block. Each point is the median of the rounds "
                              "in which the two took turns, and a bar spans their middle half.";
-  return "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
-         "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n" +
-         element("title", escaped(title())) + '\n' +
-         element("style", std::string(plot::style_sheet()).append(page_style)) + '\n' +
-         element("body", heading(*this) + overview(all) + element("h2", "By collective") +
-                             note(legend) + element("div", cards, "class=\"cards\"")) +
-         "\n</html>\n";
+  return page(title(), heading(*this) + overview(all) + element("h2", "By collective") +
+                           note(legend) + element("div", cards, "class=\"cards\""));
 }
 
 }  // namespace openhcoll::bench

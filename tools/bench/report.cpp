@@ -197,6 +197,13 @@ std::vector<std::string> Report::caveats() const {
     lines.push_back(counted(rough, "cell") + " had under " + counted(enough_rounds, "round") +
                     "; a longer --time gives steadier figures");
   }
+  const auto is_noisy = [](const Result& result) {
+    return result.outcome == Outcome::handled && result.summary.is_noisy();
+  };
+  if (const std::ptrdiff_t noisy = std::ranges::count_if(results, is_noisy); noisy != 0) {
+    lines.push_back("The machine is too noisy to tell in " + counted(noisy, "cell") +
+                    ", whose speed-ups vary by over half between rounds");
+  }
   const std::ptrdiff_t wrong = count_with(Outcome::wrong, results);
   lines.push_back(wrong == 0 ? "Every result was right"
                              : "WRONG RESULTS in " + counted(wrong, "cell"));

@@ -9,6 +9,8 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "tools/common/launchers_mpi.hpp"
+
 namespace openhcoll {
 namespace {
 
@@ -50,7 +52,14 @@ fs::path choose_build(std::string_view name) {
   const auto is_there = [](const fs::path& file) { return access(file.c_str(), F_OK) == 0; };
 
   if (const std::optional<std::string> family = launcher_family()) {
-    if (is_there(build_for(*family))) return build_for(*family);
+    if (is_there(build_for(*family))) {
+      const std::optional<fs::path> launcher = launcher_program();
+      if (!launcher || use_mpi_of(*launcher, *family)) return build_for(*family);
+      fail(name,
+           "cannot find the library of the MPI that " + launcher->string() +
+               " belongs to: build OpenHcoll with that MPI's mpicc",
+           exit_bad_installation);
+    }
     if (started_by_mpirun()) {
       fail(name,
            "started by the mpirun of " + *family + ", but " + build_for(*family).string() +

@@ -29,7 +29,7 @@ void OptionParser::add(const std::string& flags, const std::string& value_name,
     try {
       read(text);
     } catch (const std::runtime_error& error) {
-      throw CLI::ValidationError(flags.substr(flags.find("--")), error.what());
+      throw CLI::ValidationError(flags.substr(flags.rfind(',') + 1), error.what());
     }
   };
   CLI::Option* option = app_->add_option_function<std::string>(flags, read_or_explain, help);

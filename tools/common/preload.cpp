@@ -42,6 +42,8 @@ bool is_sanitizer_runtime(std::string_view path) {
       prefixes, [&](const char* prefix) { return file_name_of(path).starts_with(prefix); });
 }
 
+bool is_enable_auto() { return lower_case(trimmed(value_of("HCOLL_ENABLE"))) == "auto"; }
+
 void search_first(const std::string& folder) {
   const std::string old = value_of("LD_LIBRARY_PATH");
   if (old == folder || old.starts_with(folder + ":")) return;
@@ -64,7 +66,11 @@ std::string with_shim_first(std::string_view list, std::string_view shim) {
   return joined;
 }
 
-void preload_runtime(std::string_view command) {
+bool is_hooked_by_site() {
+  return is_enable_auto() && value_of("LD_PRELOAD").find(shim_name) != std::string::npos;
+}
+
+void preload_runtime(std::string_view command, const char* enable) {
   const std::string folder = install_root() / "lib/openhcoll";
   std::string shim = folder + "/" + shim_name;
   if (access(shim.c_str(), R_OK) != 0) {
@@ -99,7 +105,7 @@ void preload_runtime(std::string_view command) {
       options.find("verify_asan_link_order") == std::string::npos) {
     setenv("ASAN_OPTIONS", ("verify_asan_link_order=0:" + options).c_str(), 1);
   }
-  setenv("HCOLL_ENABLE", "1", 0);
+  setenv("HCOLL_ENABLE", enable, is_enable_auto() ? 1 : 0);
 }
 
 }  // namespace openhcoll

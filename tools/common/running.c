@@ -9,6 +9,7 @@ static struct {
   __typeof__(&openhcoll_host_name) host_name;
   __typeof__(&openhcoll_describe_job) describe_job;
   __typeof__(&openhcoll_network) network;
+  __typeof__(&openhcoll_statistics) statistics;
   __typeof__(&openhcoll_handled_calls) handled_calls;
   __typeof__(&openhcoll_replace_rules) replace_rules;
 } core;
@@ -20,6 +21,7 @@ static openhcoll_runtime* runtime(void) {
     core.host_name = dlsym(library, "openhcoll_host_name");
     core.describe_job = dlsym(library, "openhcoll_describe_job");
     core.network = dlsym(library, "openhcoll_network");
+    core.statistics = dlsym(library, "openhcoll_statistics");
     core.handled_calls = dlsym(library, "openhcoll_handled_calls");
     core.replace_rules = dlsym(library, "openhcoll_replace_rules");
     core.running = dlsym(library, "openhcoll_running");
@@ -40,6 +42,11 @@ const char* running_hierarchy(void) {
 const char* running_network(void) {
   openhcoll_runtime* found = runtime();
   return found != NULL ? core.network(found) : "";
+}
+
+const char* running_statistics(void) {
+  openhcoll_runtime* found = runtime();
+  return found != NULL ? core.statistics(found) : NULL;
 }
 
 uint64_t running_handled_calls(void) {

@@ -13,6 +13,7 @@ extern "C" {
 const char* running_adapter(void);
 const char* running_hierarchy(void);
 const char* running_network(void); /* empty, never null */
+const char* running_statistics(void);
 uint64_t running_handled_calls(void);
 int running_replace_rules(const char* tuning_text);
 

@@ -124,7 +124,10 @@ void print_explanation(std::ostream& out, const Question& question, const Settin
   }
   const Explanation explanation =
       explain_plan(settings.rules, call.kind, shape, traits, question.conditions, bytes);
-  if (explanation.plan.composition == nullptr) {
+  if (explanation.plan.is_for_host()) {
+    out << "left to the host MPI\n";
+    print_decision(out, explanation.algorithms.front());
+  } else if (explanation.plan.composition == nullptr) {
     print_flat(out, explanation, shape);
   } else {
     print_two_level(out, explanation);

@@ -110,6 +110,8 @@ std::string adapters_built() {
 Settings settings_in_force(const Request& request, std::vector<std::string>& warnings) {
   SettingsSource source = SettingsSource::from_environment();
   source.read_tuning_file();
+  if (!source.site_file_error.empty())
+    warnings.push_back("the site file is ignored: " + source.site_file_error);
   JobFacts job{.world_size = 0, .machine_type = request.machine_type.value_or("")};
   if (!request.machine_type && !source.tuning_file_text.empty()) job.machine_type = machine_type();
   return parse_settings(source, job, warnings);
@@ -140,7 +142,7 @@ void print_parts(const Request& request) {
   };
   if (request.version) part() << "OpenHcoll " OPENHCOLL_VERSION "\n";
   if (request.adapters) part() << "Adapters: " << adapters_built() << '\n';
-  if (request.options) print_options(part(), SettingsSource::from_environment().variables);
+  if (request.options) print_options(part(), SettingsSource::from_environment());
   if (request.topology)
     part() << "This machine\n" << trimmed(describe_machine(shm::are_kernel_copies_slow())) << '\n';
   if (request.algorithms) print_algorithms(part());

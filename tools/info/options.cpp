@@ -24,7 +24,8 @@ constexpr std::string_view introduction = R"(# Options
 <!-- Made from runtime/config/option_table.cpp by `hcoll-info --markdown`. -->
 
 Options are environment variables, read once in `MPI_Init`. Rank 0's values hold for the whole job.
-`hcoll-info --options` shows the values in force, and [algorithms.md](algorithms.md) explains how to
+A [site file](rollout.md#the-site-file) can change the defaults.
+`hcoll-info --options` shows the values in force with their origins, and [algorithms.md](algorithms.md) explains how to
 choose algorithms.
 
 - Letter case and surrounding spaces do not matter in a value. An empty value counts as unset.
@@ -62,13 +63,15 @@ bool is_accepted(const Variable& variable, std::string_view value) {
   }
 }
 
-void print_values(std::ostream& out, const Option& option, const Variables& variables) {
+void print_values(std::ostream& out, const Option& option, const SettingsSource& source) {
   std::vector<std::string> lines;
   bool hides_default = false;
   for (const Variable& variable : all_variables()) {
-    const std::string_view value = value_of(variables, variable.name);
+    const std::string_view value = value_of(source.variables, variable.name);
     if (variable.option != &option || value.empty() || !is_accepted(variable, value)) continue;
-    lines.push_back(variable.name + '=' + printable(value) + "  (set)");
+    const auto origin = source.origins.find(variable.name);
+    lines.push_back(variable.name + '=' + printable(value) + "  (set" +
+                    (origin != source.origins.end() ? " in " + origin->second : "") + ')');
     hides_default = variable.name == option.name;
   }
   if (!hides_default) {
@@ -90,12 +93,12 @@ void print_row(std::ostream& out, const Option& option) {
 
 }  // namespace
 
-void print_options(std::ostream& out, const Variables& variables) {
+void print_options(std::ostream& out, const SettingsSource& source) {
   for (const auto& [group, title] : headings) {
     out << (group == headings.front().group ? "" : "\n") << title << '\n';
     for (const Option& option : all_options()) {
       if (option.group != group) continue;
-      print_values(out, option, variables);
+      print_values(out, option, source);
       std::string help(option.help);
       std::erase(help, '`');
       if (!option.type.empty()) help += " Takes " + std::string(option.type) + '.';

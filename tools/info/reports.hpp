@@ -10,7 +10,7 @@
 namespace openhcoll::info {
 
 /// Every option, with the value that it has under `variables`.
-void print_options(std::ostream& out, const Variables& variables);
+void print_options(std::ostream& out, const SettingsSource& source);
 
 /// docs/options.md.
 void print_options_page(std::ostream& out);

@@ -11,3 +11,7 @@ add_library(tool_plot OBJECT plot.cpp)
 target_include_directories(tool_plot PUBLIC ${PROJECT_SOURCE_DIR})
 openhcoll_embed_css(tool_plot plot.css)
 openhcoll_optimise(tool_plot -O1 tools/plot/plot.cpp)
+
+add_library(tool_page STATIC page.cpp)
+target_link_libraries(tool_page PUBLIC tool_launch PRIVATE tool_plot)
+openhcoll_embed_css(tool_page page.css)

@@ -30,6 +30,10 @@ in PATH, and may be a script or an interpreter. Its arguments are left alone.
                       the preload layer, hcoll for an MPI built with libhcoll.
                       The default, auto, takes the component where it fits the
                       running Open MPI exactly, and else the preload layer.
+      --advise        run on the MPI's own collectives, and record the calls in
+                      hcoll-recording.json, or in $HCOLL_RECORD, for hcoll-advise
+      --auto          for hooking every job of a site: sets HCOLL_ENABLE=auto, so
+                      that the site file and coll_hcoll_enable can opt out
   -h, --help          print this text
       --version       print the version
 
@@ -71,13 +75,24 @@ void force_adapter(const char* name) {
   setenv("HCOLL_ADAPTER", name, 1);
 }
 
+void ask_for_recording() {
+  setenv("HCOLL_RECORD", "hcoll-recording.json", 0);
+  // The component would also record the collectives that Open MPI makes for itself.
+  setenv("HCOLL_ADAPTER", "pmpi", 0);
+}
+
 int run(char** arguments) {
+  const char* enable = "1";
   while (*arguments != nullptr && **arguments == '-') {
     const std::string option = *arguments++;
     if (option == "--") break;
     if (option == "-h" || option == "--help") return print_once(help);
     if (option == "--version") return print_once("hcoll-run (OpenHcoll) " OPENHCOLL_VERSION "\n");
-    if (option == "--adapter") {
+    if (option == "--advise") {
+      ask_for_recording();
+    } else if (option == "--auto") {
+      enable = "auto";
+    } else if (option == "--adapter") {
       force_adapter(*arguments++);
     } else if (option.starts_with("--adapter=")) {
       force_adapter(&option[option.find('=') + 1]);
@@ -89,7 +104,7 @@ int run(char** arguments) {
   }
   if (*arguments == nullptr) fail(command, "no program to run (see --help)", exit_bad_usage);
 
-  preload_runtime(command);
+  preload_runtime(command, enable);
   execvp(*arguments, arguments);
   const int error = errno;
   explain_failed_exec(*arguments, error);

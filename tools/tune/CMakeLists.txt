@@ -3,4 +3,4 @@ add_library(tool_tune STATIC bands.cpp candidates.cpp comparison.cpp confirmatio
   job_timer.cpp merge.cpp options.cpp screening.cpp search.cpp significance.cpp store.cpp tuner.cpp)
 target_link_libraries(tool_tune PUBLIC openhcoll_core tool_bench PRIVATE running_runtime)
 
-openhcoll_add_timing_tool(hcoll-tune tool_tune)
+openhcoll_add_mpi_tool(hcoll-tune tool_tune)

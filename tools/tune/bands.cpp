@@ -1,5 +1,6 @@
 #include "tools/tune/bands.hpp"
 
+#include <bit>
 #include <set>
 
 namespace openhcoll::tune {
@@ -12,9 +13,7 @@ constexpr std::size_t usual_largest_buffer = 32 * mib;
 /// Up to here a call's time hardly grows with its size, so the bands can be wider.
 constexpr std::size_t short_message = kib;
 
-Cell cell_of(Kind kind, std::size_t bytes) {
-  return {{kind}, bytes, reduces(family_of(kind)) ? bench::Type::float64 : bench::Type::byte};
-}
+Cell cell_of(Kind kind, std::size_t bytes) { return Cell::usual({kind}, bytes); }
 
 std::size_t usual_limit(Kind kind, int ranks) {
   const std::size_t blocks = block_counts(family_of(kind), ranks).larger();
@@ -49,12 +48,16 @@ Band band_over(Range bytes, Kind kind) {
 
 }  // namespace
 
-std::vector<Band> bands_of(Kind kind, Range sizes, const Rules& rules, const Target& target) {
+std::vector<Band> bands_of(Kind kind, Range sizes, const Rules& rules, const Target& target,
+                           std::span<const std::size_t> called) {
   if (!rules_see_size(kind)) {
     return {band_of_all_sizes(kind, target.shape.ranks)};
   }
   if (sizes.most == Range::no_limit) {
     sizes.most = std::max(sizes.least, usual_limit(kind, target.shape.ranks));
+    if (!called.empty())
+      sizes.most =
+          std::max(sizes.least, std::bit_ceil(std::max(std::ranges::max(called), short_message)));
   }
   std::set ends{sizes.most};
   for (std::size_t end = 16; end < sizes.most; end *= end < short_message ? 4 : 2) {
@@ -68,7 +71,10 @@ std::vector<Band> bands_of(Kind kind, Range sizes, const Rules& rules, const Tar
   std::size_t start = sizes.least;
   for (const std::size_t end : ends) {
     const Band band = band_over({start, end}, kind);
-    if (!band.for_proof.empty()) bands.push_back(band);
+    const bool is_called = called.empty() || std::ranges::any_of(called, [&](auto size) {
+                             return band.bytes.contains(size);
+                           });
+    if (!band.for_proof.empty() && is_called) bands.push_back(band);
     start = end + 1;
   }
   return bands;

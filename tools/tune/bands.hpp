@@ -17,6 +17,8 @@ struct Band {
 
 /// Ascending, and none spans two of the plans that `rules` give. If `sizes` has no limit, they end
 /// where the calls would take too long. Where rules see no size there is one band for all.
-std::vector<Band> bands_of(Kind kind, Range sizes, const Rules& rules, const Target& target);
+/// Unless `called` is empty, only the bands that hold one of those sizes are kept.
+std::vector<Band> bands_of(Kind kind, Range sizes, const Rules& rules, const Target& target,
+                           std::span<const std::size_t> called = {});
 
 }  // namespace openhcoll::tune

@@ -69,6 +69,7 @@ Plans first_candidates(Kind kind, std::size_t bytes, const Target& target) {
   for (const Algorithm& algorithm : algorithms_of(family_of(kind))) {
     if (target.can_run(algorithm)) plans.push_back({.flat = {&algorithm, algorithm.defaults}});
   }
+  plans.push_back({.flat = {&host_algorithm}});
   const Plan in_two_levels =
       target.plan({{.kind = kind, .pick = {.two_level = true}}}, kind, bytes);
   if (in_two_levels.composition != nullptr) {

@@ -8,7 +8,7 @@
 namespace openhcoll::tune {
 
 /// The built-in plan first, then every algorithm with its default parameters: flat, and in each
-/// step of the two-level form.
+/// step of the two-level form. The host's own collective is among them.
 std::vector<Plan> first_candidates(Kind kind, std::size_t bytes, const Target& target);
 
 /// Those that differ from `plan` in one step's algorithm, or in a parameter that matters for calls

@@ -26,7 +26,7 @@ double JobTimer::time(const Setup& setup, const Batch& batch) {
   double seconds = 0;
   const Outcome outcome = run_batch(batch, rules, seconds);
   if (outcome == Outcome::wrong) throw WrongResult(describe(setup.plan));
-  if (outcome == Outcome::left_to_host) throw LeftToHost();
+  if (outcome == Outcome::left_to_host && !setup.plan.is_for_host()) throw LeftToHost();
   constexpr double one_tick = 1e-9;
   return std::max(seconds, one_tick) / batch.calls;
 }

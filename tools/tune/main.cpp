@@ -12,6 +12,7 @@
 #include "runtime/config/options.hpp"
 #include "tools/bench/memory.hpp"
 #include "tools/bench/mpi_job.hpp"
+#include "tools/bench/shared_recording.hpp"
 #include "tools/common/launch.hpp"
 #include "tools/common/running.h"
 #include "tools/tune/bands.hpp"
@@ -30,13 +31,14 @@ void print_error(const std::string& message) {
 /// Takes away the variables that would slow every call, or override its plan. Returns the names of
 /// those that were set.
 std::vector<std::string> unset_diagnosis() {
+  const Variables given = SettingsSource::from_environment().variables;
   std::vector<std::string> names;
   for (const Variable& variable : all_variables()) {
-    const char* name = variable.name.c_str();
-    if (variable.option->group != Option::Group::diagnosis || std::getenv(name) == nullptr)
+    if (variable.option->group != Option::Group::diagnosis ||
+        value_of(given, variable.name).empty())
       continue;
     names.push_back(variable.name);
-    unsetenv(name);
+    setenv(variable.name.c_str(), "", 1);  // which also hides the site file's value
   }
   return names;
 }
@@ -57,8 +59,7 @@ Target find_target(bench::Job& job, const Settings& settings) {
   };
   const Discovery found = discover();
   const RankInfo mine{found.locality, hash_of(found.machine_type)};
-  std::vector<RankInfo> everyone(job.facts().ranks);
-  job.allgather(std::as_bytes(std::span(&mine, 1)), std::as_writable_bytes(std::span(everyone)));
+  const std::vector everyone = job.allgather_of(mine);
 
   Target target{.machine_type = found.machine_type};
   for (const RankInfo& one : everyone) {
@@ -85,11 +86,24 @@ bench::Problem prepare(bench::Buffers& buffers, const Options& options, const Ta
   if (!job.adapter) return "OpenHcoll is off in this job, so there is nothing to tune";
   std::vector<bench::Cell> largest{bench::Cell()};
   for (const Kind kind : options.kinds) {
-    for (const Band& band : bands_of(kind, options.sizes, {}, target)) {
+    for (const Band& band :
+         bands_of(kind, options.sizes, {}, target, options.called_sizes_of(kind))) {
       largest.push_back(band.for_proof.back());
     }
   }
   return buffers.allocate(largest, job);
+}
+
+/// Collective.
+bench::Problem follow_recording(Options& options, bench::Job& job, const Shape& shape) try {
+  if (options.recording.empty()) return std::nullopt;
+  const RecordedRun run = bench::read_recording(job, options.recording);
+  options.narrow_to(run, shape);
+  if (!options.kinds.empty()) return std::nullopt;
+  return "the recording has no call to tune on " + counted(shape.ranks, "rank") + " and " +
+         counted(shape.nodes, "node") + ": start hcoll-tune on a shape that hcoll-advise lists";
+} catch (const std::runtime_error& error) {
+  return error.what();
 }
 
 int run(int argc, char** argv) {
@@ -99,7 +113,7 @@ int run(int argc, char** argv) {
   // The tuner reads the file itself, and the runtime would warn if it does not exist yet.
   const std::string loaded_file(
       value_of(SettingsSource::from_environment().variables, tuning_file_name));
-  unsetenv(std::string(tuning_file_name).c_str());
+  setenv(std::string(tuning_file_name).c_str(), "", 1);
   const std::vector<std::string> unset = unset_diagnosis();
 
   return bench::run_in_job(command, argc, argv, [&](bench::Job& job) {
@@ -112,7 +126,9 @@ int run(int argc, char** argv) {
                                              {job.facts().ranks}, warned_of_by_runtime);
     const Target target = find_target(job, settings);
     bench::Buffers buffers;
-    if (job.anyone_has(prepare(buffers, *command_line.options, target, job.facts()), print_error)) {
+    Options options = *command_line.options;
+    if (job.anyone_has(follow_recording(options, job, target.shape), print_error) ||
+        job.anyone_has(prepare(buffers, options, target, job.facts()), print_error)) {
       return exit_bad_usage;
     }
 
@@ -124,8 +140,7 @@ int run(int argc, char** argv) {
     if (!unset.empty())
       print_error("the switches for diagnosis are ignored here: " + joined(unset));
     mention_rules_from_variables(settings);
-    const int status =
-        run_tuner(*command_line.options, loaded_file, target, timer, std::cout, std::cerr);
+    const int status = run_tuner(options, loaded_file, target, timer, std::cout, std::cerr);
     timer.stop_workers();
     return status;
   });

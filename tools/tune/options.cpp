@@ -49,6 +49,32 @@ double parse_gain(const std::string& text) {
 
 }  // namespace
 
+std::vector<std::size_t> Options::called_sizes_of(Kind kind) const {
+  return called_sizes.contains(kind) ? called_sizes.at(kind) : std::vector<std::size_t>();
+}
+
+void Options::narrow_to(const RecordedRun& run, const Shape& shape) {
+  // Nonblocking calls have no recorded time, so each counts as much as a short blocking one.
+  constexpr double seconds_of_short_call = 1e-6;
+  constexpr double least_share = 0.005;
+  const auto cost_of = [&](const RecordedRun::Calls& calls) {
+    if (calls.ranks != shape.ranks || calls.nodes != shape.nodes ||
+        std::ranges::count(kinds, calls.kind) == 0)
+      return 0.0;
+    return calls.form == OPENHCOLL_BLOCKING ? calls.working_seconds()
+                                            : calls.count * seconds_of_short_call;
+  };
+  double total = 0;
+  for (const RecordedRun::Calls& calls : run.calls) total += cost_of(calls);
+  for (const RecordedRun::Calls& calls : run.calls) {
+    if (cost_of(calls) <= least_share * total || calls.bytes > largest_size) continue;
+    called_sizes[calls.kind].push_back(calls.bytes);
+    spent[calls.kind] += cost_of(calls);
+  }
+  std::erase_if(kinds, [&](Kind kind) { return !spent.contains(kind); });
+  std::ranges::stable_sort(kinds, {}, [&](Kind kind) { return -spent[kind]; });
+}
+
 CommandLineOf<Options> parse_command_line(std::vector<std::string> arguments) {
   Options options;
   OptionParser parser("hcoll-tune",
@@ -65,6 +91,8 @@ CommandLineOf<Options> parse_command_line(std::vector<std::string> arguments) {
              [&](auto& text) { options.kinds = parse_kinds(text); });
   parser.add("-s,--sizes", "RANGE", "Bytes per block, such as 0-64K [up to 16M]",
              [&](auto& text) { options.sizes = parse_sizes(text); });
+  parser.add("-r,--recording", "FILE", "Tune only what this recording of hcoll-run --advise calls",
+             [&](auto& text) { options.recording = text; });
   parser.add("--min-gain", "PERCENT", "Change a rule only for a proven gain of this much [5]",
              [&](auto& text) { options.least_gain = parse_gain(text); });
   if (const std::optional<Reply> reply = parser.parse(std::move(arguments))) return {*reply};

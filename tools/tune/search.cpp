@@ -28,7 +28,8 @@ std::string Results::text_for(const Band& band, Rules first) const {
 }
 
 Results::Results(const TuningRequest& asked) : request(asked) {
-  for (const Band& band : bands_of(request.kind, request.sizes, request.rules, request.target)) {
+  for (const Band& band :
+       bands_of(request.kind, request.sizes, request.rules, request.target, request.called_sizes)) {
     bands.push_back({band, request.target.plan(request.rules, request.kind, band.bytes.least)});
   }
 }

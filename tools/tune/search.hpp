@@ -18,6 +18,7 @@ struct TuningRequest {
   double least_gain;  // a factor
   double deadline;    // on the timer's clock
   std::function<void(const std::string&)> report_progress;
+  std::vector<std::size_t> called_sizes = {};  // see bands_of
 };
 
 struct SearchSummary {

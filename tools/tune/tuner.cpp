@@ -118,10 +118,14 @@ class Tuner {
     std::vector<double> weights;
     for (const Kind kind : std::span(options_.kinds).subspan(index)) {
       double cells = 0;
-      for (const Band& band : bands_of(kind, options_.sizes, rules_, target_)) {
+      for (const Band& band :
+           bands_of(kind, options_.sizes, rules_, target_, options_.called_sizes_of(kind))) {
         cells += static_cast<double>(band.for_proof.size());
       }
-      weights.push_back(cells + 1);
+      // A root, so that a collective with a small share still gets enough time for a proof.
+      const double importance =
+          options_.spent.contains(kind) ? std::sqrt(options_.spent.at(kind)) : 1;
+      weights.push_back((cells + 1) * importance);
     }
     const double share = weights.front() / std::reduce(weights.begin(), weights.end());
     return std::lerp(timer_.now(), options_.seconds, share);
@@ -135,9 +139,10 @@ class Tuner {
            << std::flush;
     };
     try {
-      const SearchSummary found = search(
-          {kind, target_, rules_, options_.sizes, options_.least_gain, deadline_for(index), report},
-          timer_);
+      const SearchSummary found =
+          search({kind, target_, rules_, options_.sizes, options_.least_gain, deadline_for(index),
+                  report, options_.called_sizes_of(kind)},
+                 timer_);
       rows_.push_back({kind, found});
       for (const TuningEntry& entry : found.entries) {
         const std::string sizes = entry.bytes == Range() ? "" : " at " + describe(entry.bytes);

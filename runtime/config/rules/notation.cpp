@@ -75,7 +75,7 @@ Algorithms algorithms_named(const Algorithms& offered, std::string_view key) {
 
 ConfigError unknown_name(std::string_view name, const Algorithms& offered, const Rule& rule) {
   std::vector<std::string> names;
-  if (rule.topic == Topic::alg) names = {"two_level", "two_level_ALGORITHM", "flat"};
+  if (rule.topic == Topic::alg) names = {"two_level", "two_level_ALGORITHM", "flat", "host"};
   for (const Algorithm* algorithm : offered) {
     const bool is_new = std::ranges::find(names, algorithm->name) == names.end();
     if (is_new) names.emplace_back(algorithm->name);
@@ -119,7 +119,8 @@ Pick parse_pick(std::string_view text, const Rule& rule) {
   bool names_algorithm = true;
   if (rule.topic == Topic::alg) {
     constexpr std::string_view two_level = "twolevel";
-    names_algorithm = key != "flat" && key != two_level;
+    names_algorithm = key != "flat" && key != two_level && key != host_algorithm.name;
+    if (key == host_algorithm.name) pick.algorithm = key;
     pick.two_level = key.starts_with(two_level);
     if (pick.two_level) key.erase(0, two_level.size());
   }
@@ -183,6 +184,12 @@ void parse_picks(std::string_view list, const Rule& pattern, Rules& rules) {
     Rule& rule = parsed.emplace_back(pattern);
     rule.pick = parse_pick(pick, rule);
     if (range) rule.bytes = rule.bytes.within(parse_range(*range));
+    if (rule.pick.algorithm == host_algorithm.name && rule.bytes != Range() &&
+        block_sizes_of(rule.kind) == BlockSizes::pairwise) {
+      throw ConfigError(in_quotes(item) +
+                        ": expected no range of bytes, since not all ranks know the size of " +
+                        std::string(name_of(rule.kind)));
+    }
     if (rule.bytes.empty()) {
       throw ConfigError(in_quotes(item) + ": expected a range that meets the rule's bytes, " +
                         describe(pattern.bytes));
@@ -233,6 +240,7 @@ std::string describe_composition(const Plan& plan) {
 }
 
 std::string describe(const Plan& plan) {
+  if (plan.is_for_host()) return describe(plan.flat);
   if (plan.composition == nullptr) return "flat " + describe(plan.flat);
   std::string text = describe_composition(plan);
   for (std::size_t i = 0; i < plan.composition->steps.size(); ++i) {

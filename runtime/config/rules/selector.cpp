@@ -145,6 +145,8 @@ class Selector {
   }
 
   Candidate on_whole_group(const Rule& rule) const {
+    if (rule.pick.algorithm == host_algorithm.name)
+      return {&rule, rule.bytes, {&host_algorithm}, traits_.internal ? "cannot run a step" : ""};
     return candidate_of(rule, rule.bytes.within(rule.step_bytes),
                         find_algorithm(family_of(kind_), rule.pick.algorithm),
                         situation_of(kind_, shape_, traits_));

@@ -4,8 +4,11 @@
  *   mishaps stuck | stuck_wait | stuck_test    its rank 0 skips the third allreduce
  *   mishaps root | counts                      its rank 1 passes something else
  *   mishaps late                               its rank 0 sleeps before a barrier
- *   mishaps sums                               fails unless 4 ranks add as (0 + 1) + (2 + 3) */
+ *   mishaps abort | terminate                  after a barrier, its rank 0 aborts or its last is
+ * sent SIGTERM mishaps sums                               fails unless 4 ranks add as (0 + 1) + (2
+ * + 3) */
 #include <mpi.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -63,6 +66,15 @@ static int add_in_pairs(void) {
   return sums[0] != expected || sums[1] != expected;
 }
 
+static void end_early(const char* how) {
+  int size = 0;
+  MPI_Comm_size(solver, &size);
+  MPI_Barrier(solver);
+  if (strcmp(how, "abort") == 0 && rank == 0) MPI_Abort(solver, 3);
+  if (strcmp(how, "terminate") == 0 && rank == size - 1) kill(getpid(), SIGTERM);
+  MPI_Barrier(solver);
+}
+
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
@@ -81,6 +93,8 @@ int main(int argc, char** argv) {
   } else if (strcmp(mishap, "late") == 0) {
     if (rank == 0) usleep(500000);
     MPI_Barrier(solver);
+  } else if (strcmp(mishap, "abort") == 0 || strcmp(mishap, "terminate") == 0) {
+    end_early(mishap);
   } else if (strcmp(mishap, "sums") == 0) {
     failed = add_in_pairs();
   } else {

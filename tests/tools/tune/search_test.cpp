@@ -290,5 +290,13 @@ TEST(Search, MakesNoSizeOfAnyCollectiveWorse) {
   EXPECT_GT(changed, 50);
 }
 
+TEST(Search, KeepsTheHostsOwnCollectiveWhereItWins) {
+  const Target target = target_of(2, 4);
+  ModelTimer timer(
+      target, all_alike_but("host", [](std::size_t bytes) { return bytes > 4 * kib ? 5 : 20; }));
+  EXPECT_EQ(changes_in(search(request_for(OPENHCOLL_BCAST, target), timer)),
+            Strings{"host:4097-1M"});
+}
+
 }  // namespace
 }  // namespace openhcoll::tune
