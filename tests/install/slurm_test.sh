@@ -6,7 +6,7 @@ PATH=$PATH:/usr/sbin
 for command in slurmd slurmctld srun munged; do skip_without $command; done
 
 chmod 755 "$scratch"
-mkdir slurm
+mkdir -p slurm/node{0,1}
 export SLURM_CONF=$scratch/slurm/slurm.conf
 cat > "$SLURM_CONF" << END
 ClusterName=test
@@ -17,6 +17,7 @@ StateSaveLocation=$scratch/slurm
 SlurmctldPidFile=$scratch/slurm/controller.pid
 SlurmdPidFile=$scratch/slurm/%n.pid
 SlurmdSpoolDir=$scratch/slurm/%n
+TmpFS=$scratch/slurm/%n
 ProctrackType=proctrack/linuxproc
 SlurmdParameters=config_overrides
 MailProg=/bin/true

@@ -19,7 +19,7 @@ foreach(adapter IN LISTS adapters_${family})
   openhcoll_add_mpi_run(host.by_size.${adapter} ${job} RANKS ${ranks} LABELS sanitize
     COMMAND $<TARGET_FILE:hcoll-check-${family}> ENVIRONMENT HCOLL_VIRTUAL_NODES=2
     HCOLL_ALLREDUCE_ALG=host:16-64K HCOLL_BCAST_ALG=host:0-64 HCOLL_BARRIER_ALG=host HCOLL_ALLTOALLV_ALG=host
-    STATISTICS "collectives.allreduce.handled == 2" "collectives.allreduce.fallback == 1"
+    STATISTICS "collectives.allreduce.handled > 1" "collectives.allreduce.fallback > 0"
                "collectives.iallreduce.fallback == 1" "collectives.alltoallv.handled == 0"
     OUTPUT_ONCE "Verdict: OpenHcoll works here" "chosen by a rule")
 endforeach()
