@@ -76,7 +76,7 @@ def compare(name: str, arguments: argparse.Namespace, folder: Path) -> float:
         results.add(re.findall(application.result, output)[-1])
         return time.monotonic() - start
 
-    wrappers = {
+    wrappers: dict[str, list[str]] = {
         "bare": [],
         "ours": ["env", "HCOLL_STATS=statistics.json", hcoll_run],
         "heap": ["env", "HCOLL_SHARED_HEAP=1", hcoll_run],
