@@ -25,6 +25,7 @@ requirements:
     - cli11
     - libhwloc
     - libnuma
+    - libxml2-devel  # which hwloc.pc requires
     - nlohmann_json
     - tomlplusplus
     - ucx >=1.13

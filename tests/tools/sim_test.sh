@@ -65,6 +65,9 @@ jq --slurp transpose blind.json both.json > out.json
 holds 'length == 2 and all(.[0].bytes_between_switches > 2 * .[1].bytes_between_switches)'
 holds 'all(.[0].us.ours > .[1].us.ours and .[1].bytes_between_switches > 0)'
 
+run 0 env HCOLL_BCAST_ALG=host "$sim" "${pair[@]}" -s 8 --contenders ours
+holds '.[0].messages_between_nodes == 1'
+
 run 0 env HCOLL_BCAST_INTER='pipeline(segment=1K)' "$sim" "${pair[@]}" -s 4K --contenders ours
 holds '.[0] | .plan == "flat pipeline(segment=1K)" and .messages_between_nodes == 4'
 

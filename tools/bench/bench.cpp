@@ -28,7 +28,7 @@ std::map<std::string, std::string> hcoll_variables() {
   for (char** entry = environ; *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::size_t equals = text.find('=');
-    if (text.starts_with("HCOLL_") && equals != std::string_view::npos) {
+    if (text.starts_with("HCOLL_") && equals < text.size() - 1) {  // an empty one is as if unset
       variables.emplace(text.substr(0, equals), text.substr(equals + 1));
     }
   }

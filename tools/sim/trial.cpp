@@ -149,7 +149,8 @@ const Plan& Trial::plan_for(const Shape& shape) {
   const auto [entry, is_new] = plans_.try_emplace(shape.on_my_node);
   if (is_new) {
     const std::size_t bytes = rules_see_size(cell_.kind) ? cell_.bytes : 0;
-    entry->second = explain_plan(job_.rules, cell_.kind, shape, {}, {}, bytes).plan;
+    // There is no host to leave a call to, so such rules are passed over.
+    entry->second = explain_plan(job_.rules, cell_.kind, shape, {.internal = true}, {}, bytes).plan;
   }
   return entry->second;
 }
