@@ -77,7 +77,7 @@ void allocate_at_random(std::uint64_t seed) {
   Random random(seed);
   std::array<std::pair<unsigned char*, std::size_t>, 24> blocks{};
   for (int step = 0; step < 1500; ++step) {
-    const int number = random.below(blocks.size());
+    const int number = random.below(static_cast<int>(blocks.size()));
     auto& [address, bytes] = blocks[number];
     const std::size_t wanted = 1 + random.below(2 << (12 + random.below(9)));
     if (random.below(2) == 0) {

@@ -38,8 +38,7 @@ pid_t parent_of(pid_t process) {
 std::optional<fs::path> launcher_program() {
   for (pid_t process = getppid(); process > 0; process = parent_of(process)) {
     std::error_code not_ours;
-    const fs::path program =
-        fs::read_symlink("/proc/" + std::to_string(process) + "/exe", not_ours);
+    fs::path program = fs::read_symlink("/proc/" + std::to_string(process) + "/exe", not_ours);
     if (std::ranges::count(launcher_names, program.filename().string()) != 0) return program;
   }
   return std::nullopt;
