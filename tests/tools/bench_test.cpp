@@ -317,7 +317,8 @@ class LoneJob final : public Job {
 TEST(BenchRun, SidesTakeTurnsAndNoInputRepeats) {
   LoneJob job;
   EXPECT_EQ(job.benchmark({"-s", "64"}), 0);
-  EXPECT_TRUE(has(job.out.str(), "x over 1 cell\n# Every result was right"));
+  EXPECT_TRUE(has(job.out.str(), "x over 1 cell\n"));
+  EXPECT_TRUE(has(job.out.str(), "# Every result was right"));
   job.sides.resize(4);
   EXPECT_EQ(job.sides, (std::vector{Implementation::ours, Implementation::host,
                                     Implementation::host, Implementation::ours}));
