@@ -78,23 +78,38 @@ bool enter_in_node(const FastRoute& route, Group& group, const Tag& tag,
   return WaitingMessages(engine, held).finish(tag, rest);
 }
 
-// Flattened, so that the common case makes no function call.
-
-template <Kind kind, bool IsPair, bool InPieces = false>
-[[gnu::flatten]] openhcoll_status run_in_node(const FastRoute& route, Group& group, const Tag& tag,
-                                              const openhcoll_collective& collective) {
+template <Kind kind, bool IsPair, bool InPieces>
+openhcoll_status run_in_node(const FastRoute& route, Group& group, const Tag& tag,
+                             const openhcoll_collective& collective) {
   Schedule rest;
   if (!enter_in_node<kind, true, IsPair, InPieces>(route, group, tag, collective, rest, true))
     return OPENHCOLL_DECLINED;
   return rest.done() ? OPENHCOLL_OK : finish_with_lock(group.engine, tag, rest);
 }
 
-template <Kind kind, bool InPieces = false>
-[[gnu::flatten]] bool start_in_node(const FastRoute& route, Group& group, const Tag& tag,
-                                    const openhcoll_collective& collective, Schedule& rest,
-                                    WaitingMessages* waiting) {
+template <Kind kind, bool InPieces>
+bool start_in_node(const FastRoute& route, Group& group, const Tag& tag,
+                   const openhcoll_collective& collective, Schedule& rest,
+                   WaitingMessages* waiting) {
   return enter_in_node<kind, false, false, InPieces>(route, group, tag, collective, rest,
                                                      waiting != nullptr);
+}
+
+// Flattened, so that a short call makes no function call. For longer ones it is not worth the
+// compile time.
+
+template <Kind kind, bool IsPair>
+[[gnu::flatten]] openhcoll_status run_in_one_slot(const FastRoute& route, Group& group,
+                                                  const Tag& tag,
+                                                  const openhcoll_collective& collective) {
+  return run_in_node<kind, IsPair, false>(route, group, tag, collective);
+}
+
+template <Kind kind>
+[[gnu::flatten]] bool start_in_one_slot(const FastRoute& route, Group& group, const Tag& tag,
+                                        const openhcoll_collective& collective, Schedule& rest,
+                                        WaitingMessages* waiting) {
+  return start_in_node<kind, false>(route, group, tag, collective, rest, waiting);
 }
 
 EagerMessages& messages_for(Group& group, WaitingMessages* waiting) {
@@ -182,8 +197,8 @@ void choose_for(FastRoute& route, Messages messages, int ranks) {
     route.run = run_alone<kind>;
     route.start = start_alone<kind>;
   } else if (is_one_round && messages == Messages::one_slot) {
-    route.run = ranks == 2 ? run_in_node<kind, true> : run_in_node<kind, false>;
-    route.start = start_in_node<kind>;
+    route.run = ranks == 2 ? run_in_one_slot<kind, true> : run_in_one_slot<kind, false>;
+    route.start = start_in_one_slot<kind>;
   } else {
     route.run = run_with_lock;
     route.start = is_one_round ? start_one_round<kind> : start_any<kind>;
