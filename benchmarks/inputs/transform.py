@@ -5,7 +5,7 @@ from mpi4py import MPI
 from mpi4py_fft import PFFT, newDistArray
 
 SIDE = 48
-ROUND_TRIPS = 3000
+ROUND_TRIPS = 1500
 
 fft = PFFT(MPI.COMM_WORLD, (SIDE,) * 3, dtype=complex, grid=(-1,), planner_effort="FFTW_ESTIMATE")
 field = newDistArray(fft, False)

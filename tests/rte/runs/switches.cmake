@@ -32,6 +32,9 @@ openhcoll_add_mpi_run(statistics_table ${job} COMMAND ${program} ENVIRONMENT HCO
 
 # Open MPI is kept from loading UCX itself, which would hide what our loading it does.
 openhcoll_add_mpi_run(signal_handlers ${job} COMMAND $<TARGET_FILE:signals_${family}>
+  ENVIRONMENT HCOLL_VIRTUAL_NODES=2 OMPI_MCA_osc=sm AS_BARE "handlers [^\n]*")
+# Statistics are also written on SIGTERM, which is signal 15.
+openhcoll_add_mpi_run(signal_handlers_with_statistics ${job} COMMAND $<TARGET_FILE:signals_${family}>
   ENVIRONMENT HCOLL_VIRTUAL_NODES=2 OMPI_MCA_osc=sm
   STATISTICS "collectives.ibarrier.handled == 1" "transports.ucx == true"
-  AS_BARE "handlers [^\n]*")
+  AS_BARE "handlers [^\n]* 14=[^ ]*| 16=[^\n]*")
