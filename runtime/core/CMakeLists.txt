@@ -5,5 +5,5 @@ target_sources(openhcoll_core PRIVATE
 
 # Its flattened functions take minutes to compile with a sanitizer's checks in each.
 if(OPENHCOLL_SANITIZE)
-  set_source_files_properties(fast_route.cpp TARGET_DIRECTORY openhcoll_core PROPERTIES COMPILE_OPTIONS -O0 SKIP_PRECOMPILE_HEADERS ON)
+  set_source_files_properties(fast_route.cpp TARGET_DIRECTORY openhcoll_core PROPERTIES COMPILE_OPTIONS -fno-inline SKIP_PRECOMPILE_HEADERS ON)
 endif()
