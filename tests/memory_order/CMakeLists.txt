@@ -21,11 +21,13 @@ target_link_options(memory_order_test PRIVATE -no-pie LINKER:--gc-sections
                     LINKER:--unresolved-symbols=ignore-in-object-files)
 
 if(CMAKE_CROSSCOMPILING)
+  set(transport_tests ${top}/tests/progress/random_traffic_test.cpp ${top}/tests/progress/single_copy_test.cpp
+                      ${top}/tests/progress/transport_test.cpp)
   target_sources(memory_order_test PRIVATE ${top}/kernels/reduce.cpp ${top}/kernels/half_precision.cpp
-    ${top}/tests/kernels/kernels_test.cpp ${top}/tests/progress/transport_test.cpp)
+    ${top}/tests/kernels/kernels_test.cpp ${transport_tests})
   set_source_files_properties(${top}/kernels/reduce.cpp PROPERTIES COMPILE_OPTIONS -O3)
   set_source_files_properties(${top}/tests/kernels/kernels_test.cpp
-                              ${top}/tests/progress/transport_test.cpp PROPERTIES COMPILE_OPTIONS -Og)
+                              ${transport_tests} PROPERTIES COMPILE_OPTIONS -Og)
 
   set(GOOGLETEST_SOURCE /usr/src/googletest/googletest CACHE PATH "GoogleTest's source")
   add_library(gtest STATIC ${GOOGLETEST_SOURCE}/src/gtest-all.cc ${GOOGLETEST_SOURCE}/src/gtest_main.cc)

@@ -1,142 +1,11 @@
-// The shared-memory transport: a node's ranks over one heap buffer, polled in turn by one thread.
-#include "progress/transport/shm/transport.hpp"
-
+// The shared-memory transport: order, slots, backlogs and pieces.
 #include <gtest/gtest.h>
-#include <unistd.h>
-
-#include <deque>
 
 #include "kernels/reduce.hpp"
-#include "progress/channel.hpp"
-#include "progress/transport/shm/remote_memory.hpp"
-#include "tests/support/random.hpp"
+#include "tests/progress/shm_node.hpp"
 
-namespace openhcoll::testing {
+namespace openhcoll::testing::shm_node {
 namespace {
-
-using Buffer = std::vector<std::byte>;
-using shm::SingleCopy;
-
-constexpr pid_t no_such_process = std::numeric_limits<pid_t>::max();
-
-Buffer noise(std::size_t bytes, std::uint64_t seed) {
-  Random random(seed);
-  Buffer buffer(bytes);
-  for (std::byte& value : buffer) value = static_cast<std::byte>(random.next());
-  return buffer;
-}
-
-struct Port final : PointToPoint {
-  Port(std::byte* memory, const shm::RegionLayout& layout, int me, const SingleCopy& single_copy)
-      : transport(memory, layout, me, single_copy) {}
-
-  void send(Transfer& transfer) override { transport.send(transfer); }
-  void receive(Transfer& transfer) override { transport.receive(transfer); }
-  bool can_multicast_to(int /*process*/) const override { return true; }
-
-  shm::Transport transport;
-};
-
-/// One send or receive, with its buffer.
-struct Message {
-  Message(Port& port, std::uint64_t tag, Buffer bytes)
-      : operation(port, {0, tag}), pending(operation), data(std::move(bytes)) {}
-
-  bool done() {
-    operation.advance();
-    return pending.at_most(0).await_ready();
-  }
-
-  Operation operation;
-  Pending pending;
-  Buffer data;
-};
-
-/// Four ranks with few, small slots.
-class Node {
- public:
-  static constexpr int ranks = 4;
-  static constexpr std::array<int, ranks> everyone{0, 1, 2, 3};
-
-  explicit Node(const SingleCopy& single_copy = {},
-                const shm::RegionLayout& layout = {ranks, 3, 4 * kib},
-                std::uint32_t cells_so_far = 0)
-      : layout_(layout), memory_(layout_.total_bytes() / sizeof(Page)) {
-    auto* memory = reinterpret_cast<std::byte*>(memory_.data());
-    for (const int rank : everyone) {
-      for (const int peer : everyone)
-        layout_.link(memory, rank, peer).consumer_index.consumed = cells_so_far;
-    }
-    for (const int rank : everyone) ports_.emplace_back(memory, layout_, rank, single_copy);
-  }
-
-  Message& send(int from, const std::vector<int>& to, std::uint64_t tag, Buffer data) {
-    Message& message = messages_.emplace_back(ports_[from], tag, std::move(data));
-    Channel(message.operation, everyone, from).multicast(message.pending, to, message.data);
-    return message;
-  }
-
-  Message& push(int from, int to, std::uint64_t tag, Buffer data, bool leaves = false) {
-    Message& message = messages_.emplace_back(ports_[from], tag, std::move(data));
-    message.operation.runs_in_background = leaves;
-    Channel(message.operation, everyone, from).push(message.pending, to, message.data);
-    return message;
-  }
-
-  Message& receive(int at, int from, std::uint64_t tag, std::size_t bytes, Combine combine = {}) {
-    Message& message = messages_.emplace_back(ports_[at], tag, Buffer(bytes));
-    Channel(message.operation, everyone, at).receive(message.pending, from, message.data, combine);
-    return message;
-  }
-
-  shm::Transport& transport(int rank) { return ports_[rank].transport; }
-  shm::Outbox& outbox(int rank) { return ports_[rank].transport.outbox(); }
-  shm::Sender& sender(int rank) { return ports_[rank].transport.sender(); }
-  bool poll(int rank) { return ports_[rank].transport.poll(); }
-
-  /// Until nothing moves.
-  void settle(const std::vector<int>& present = {0, 1, 2, 3}) {
-    for (bool moved = true; moved;) {
-      moved = false;
-      for (const int rank : present) moved |= poll(rank);
-    }
-  }
-
-  bool all_done() {
-    settle();
-    return std::ranges::all_of(messages_, &Message::done);
-  }
-
-  std::size_t unexpected_bytes(int at, int from) {
-    return ports_[at].transport.source(from).unexpected_bytes;
-  }
-
- private:
-  struct alignas(4 * kib) Page {
-    std::array<std::byte, 4 * kib> bytes;
-  };
-
-  shm::RegionLayout layout_;
-  std::vector<Page> memory_;
-  std::deque<Port> ports_;
-  std::deque<Message> messages_;
-};
-
-SingleCopy single_copies_from(pid_t process) {
-  return {8 * kib, std::vector(Node::ranks, process)};
-}
-
-/// The ranks are one process, so all of its memory can stand for their heaps.
-SingleCopy with_shared_heaps() {
-  const shm::MappedHeap all{4 * kib, std::size_t{1} << 52, reinterpret_cast<std::byte*>(4 * kib)};
-  return {.heaps = std::vector(Node::ranks, all), .senders_help = true};
-}
-
-SingleCopy shared_through_kernel(pid_t process) {
-  SingleCopy single_copy = single_copies_from(process);
-  single_copy.is_shared = single_copy.senders_help = true;
-  return single_copy;
-}
 
 TEST(SharedMemory, MessagesOfOneTagKeepTheirOrder) {
   const std::array<std::size_t, 10> lengths{100'000, 0, 1, 40, 41, 2048, 2049, 4096, 4097, 8};
@@ -238,30 +107,6 @@ TEST(SharedMemory, ACongestedReaderGetsAnRtsFirstAndHoldsLittle) {
   EXPECT_EQ(node.unexpected_bytes(1, 0), 0U);
 }
 
-TEST(SharedMemory, ASingleCopyIsReadWithoutTheSendersHelp) {
-  const std::uint64_t secret = 42;
-  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
-  Node node(single_copies_from(getpid()));
-  Message& sent = node.send(0, {1}, 1, noise(100'000, 1));
-  Message& received = node.receive(1, 0, 1, 100'000);
-  EXPECT_TRUE(received.done() && received.data == sent.data);
-  EXPECT_FALSE(sent.done());
-  EXPECT_TRUE(node.all_done());
-}
-
-TEST(SharedMemory, ALongSingleCopyIsReadOverSeveralPolls) {
-  const std::uint64_t secret = 42;
-  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
-  Node node(single_copies_from(getpid()));
-  const Message& sent = node.send(0, {1}, 7, noise(5 * mib, 1));
-  Message& received = node.receive(1, 0, 7, 5 * mib);
-  int polls = 0;
-  for (; !received.done() && polls < 100; ++polls) node.poll(1);
-  EXPECT_GE(polls, 4);
-  EXPECT_TRUE(received.data == sent.data);
-  EXPECT_TRUE(node.all_done());
-}
-
 TEST(SharedMemory, ShortSendsToAnAbsentReaderCompleteUntilTheBacklogIsFull) {
   constexpr std::size_t bytes = 4 * kib;
   constexpr std::size_t sends = 2 * shm::Sender::most_backlog_bytes / bytes;
@@ -305,91 +150,6 @@ TEST(SharedMemory, AnAbsentReaderDoesNotKeepShortMulticastsFromTheOthers) {
   EXPECT_TRUE(node.all_done());
 }
 
-TEST(SharedMemory, ASingleCopyThatTheKernelRefusesComesInPieces) {
-  Node node(single_copies_from(no_such_process));
-  const Message& sent = node.send(0, {1}, 1, noise(100'000, 1));
-  Message& received = node.receive(1, 0, 1, 100'000);
-  EXPECT_FALSE(received.done());
-  EXPECT_TRUE(node.all_done() && received.data == sent.data);
-}
-
-TEST(SharedMemory, APushedMessageTakesNoSingleCopy) {
-  Node node(single_copies_from(getpid()));
-  Message& sent = node.push(0, 1, 1, noise(10'000, 1));
-  EXPECT_TRUE(sent.done());
-  EXPECT_TRUE(node.receive(1, 0, 1, 10'000).data == sent.data);
-}
-
-TEST(SharedMemory, ASenderWithNothingElseToDoCopiesHalfOfItsMessage) {
-  const std::uint64_t secret = 42;
-  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
-  for (const SingleCopy& single_copy : {shared_through_kernel(getpid()), with_shared_heaps()}) {
-    Node node(single_copy);
-    const Message& sent = node.push(0, 1, 1, noise(128 * kib, 1));
-    Message& received = node.receive(1, 0, 1, 128 * kib);
-    node.settle({1});
-    Buffer first_half = sent.data;
-    std::fill(first_half.begin() + 64 * kib, first_half.end(), std::byte{});
-    EXPECT_TRUE(!received.done() && received.data == first_half);
-    node.settle({0});
-    EXPECT_TRUE(received.data == sent.data);
-    EXPECT_TRUE(node.all_done());
-  }
-}
-
-TEST(SharedMemory, ASharedCopyComesInPiecesIfTheKernelRefusesEitherHalf) {
-  for (const int unreachable : {0, 1}) {
-    SingleCopy single_copy = shared_through_kernel(getpid());
-    single_copy.processes[unreachable] = no_such_process;
-    Node node(single_copy);
-    const Message& sent = node.push(0, 1, 1, noise(100'000, 1));
-    const Message& received = node.receive(1, 0, 1, 100'000);
-    EXPECT_TRUE(node.all_done() && received.data == sent.data) << unreachable;
-  }
-}
-
-TEST(SharedMemory, EachReaderOfAMulticastReadsTheSendersHeapByItself) {
-  Node node(with_shared_heaps());
-  Message& sent = node.send(0, {1, 2, 3}, 1, noise(100'000, 1));
-  for (const int reader : {1, 2, 3}) {
-    node.poll(0);
-    EXPECT_FALSE(sent.done());
-    Message& received = node.receive(reader, 0, 1, 100'000);
-    EXPECT_TRUE(received.done() && received.data == sent.data);
-  }
-  EXPECT_TRUE(node.all_done());
-}
-
-TEST(SharedMemory, AMessageFromAHeapIsCutToItsReceive) {
-  for (const std::size_t room : {0, 70'000, 200'000}) {
-    Node node(with_shared_heaps());
-    Buffer expected = node.push(0, 1, 1, noise(100'000, 1)).data;
-    expected.resize(room);
-    const Message& received = node.receive(1, 0, 1, room);
-    EXPECT_TRUE(node.all_done() && received.data == expected);
-    EXPECT_EQ(received.operation.truncated(), room < 100'000);
-  }
-}
-
-TEST(SharedMemory, BothRanksCombineFromAHeapWithTheOperandsInOrder) {
-  // Among random bits there are NaNs, with which the order shows.
-  for (const Reduction* reduction :
-       {&builtin_reductions[OPENHCOLL_FLOAT][OPENHCOLL_MAX],
-        &builtin_reductions[OPENHCOLL_INT64_INT32][OPENHCOLL_MAXLOC]}) {
-    for (const Side side : {Side::left, Side::right}) {
-      const std::size_t bytes = 600'001 * reduction->element_bytes;
-      const Buffer operand = noise(bytes, 1);
-      const Combine combine{reduction, operand.data(), side};
-      Node node(with_shared_heaps());
-      const Message& sent = node.push(0, 1, 1, noise(bytes, 2));
-      const Message& result = node.receive(1, 0, 1, bytes, combine);
-      Buffer expected(bytes);
-      combine.store(expected, sent.data.data());
-      EXPECT_TRUE(node.all_done() && result.data == expected);
-    }
-  }
-}
-
 TEST(SharedMemory, AnEagerMessageOfSeveralPiecesIsPostedWholeOrNotAtAll) {
   Node node;
   const Buffer message = noise(12 * kib + 1, 1);
@@ -419,33 +179,6 @@ TEST(SharedMemory, AnEagerReceiveThatStopsHalfwayGoesOnAsAReceiveForTheRest) {
   Buffer expected(result.size());
   sum.apply(expected.data(), operand.data(), sent.data.data(), expected.size());
   EXPECT_TRUE(result == expected);
-}
-
-TEST(SharedMemory, SingleCopiesAreOnlyBetweenTheThresholdAndTheCeiling) {
-  SingleCopy single_copy = single_copies_from(getpid());
-  single_copy.ceiling = 10 * kib;
-  for (const std::size_t bytes : {8 * kib - 1, 8 * kib, 10 * kib - 1, 10 * kib}) {
-    Node node(single_copy);
-    Message& sent = node.send(0, {1}, 1, noise(bytes, 1));
-    const bool waits_for_its_reader = !sent.done();
-    EXPECT_EQ(waits_for_its_reader, bytes >= 8 * kib && bytes < 10 * kib) << bytes;
-    const Message& received = node.receive(1, 0, 1, bytes);
-    EXPECT_TRUE(node.all_done() && received.data == sent.data);
-  }
-}
-
-TEST(SharedMemory, AReceiverNeedsNoHelpFromASenderThatHasGoneOn) {
-  const std::uint64_t secret = 42;
-  if (!shm::ReadProbe::of(secret).succeeds()) GTEST_SKIP() << "process_vm_readv is forbidden";
-  SingleCopy single_copy = single_copies_from(getpid());
-  single_copy.longest_left_in_slots = 12 * kib;
-  for (const std::size_t bytes : {12 * kib, 100 * kib}) {
-    Node node(single_copy);
-    const Message& sent = node.push(0, 1, 1, noise(bytes, 1), true);
-    Message& received = node.receive(1, 0, 1, bytes);
-    EXPECT_TRUE(received.done() && received.data == sent.data);
-    EXPECT_TRUE(node.all_done());
-  }
 }
 
 TEST(SharedMemory, ALongMessageIsTruncatedAndTheNextIsWhole) {
@@ -481,84 +214,6 @@ TEST(SharedMemory, CombinesElementsThatPiecesCutInTwo) {
   }
 }
 
-/// Sends, late receives and polls in random order, over many laps of each ring.
-void check_random_traffic(std::uint64_t seed, Node node, int steps = 4000, int length_bits = 15) {
-  constexpr int tags = 2;
-  Random random(seed);
-  std::array<std::deque<const Message*>, Node::ranks * Node::ranks * tags> unreceived;
-  std::vector<std::pair<const Message*, const Message*>> pairs;
-  const auto receive_next = [&](int connection) {
-    const Message* sent = unreceived[connection].front();
-    unreceived[connection].pop_front();
-    pairs.emplace_back(
-        sent, &node.receive(connection / tags % Node::ranks, connection / tags / Node::ranks,
-                            connection % tags, sent->data.size()));
-  };
-
-  for (int step = 0; step < steps; ++step) {
-    const int from = random.below(Node::ranks);
-    const int tag = random.below(tags);
-    std::vector<int> to;
-    for (const int rank : Node::everyone) {
-      if (rank != from && random.below(2) == 0) to.push_back(rank);
-    }
-    Buffer data = noise(random.below(2 << random.below(length_bits)), step);
-    const Message& sent = to.size() == 1 && step % 2 == 0
-                              ? node.push(from, to[0], tag, std::move(data))
-                              : node.send(from, to, tag, std::move(data));
-    for (const int rank : to) unreceived[(from * Node::ranks + rank) * tags + tag].push_back(&sent);
-
-    for (int tries = random.below(5); tries != 0; --tries) {
-      const int connection = random.below(static_cast<int>(unreceived.size()));
-      if (!unreceived[connection].empty()) receive_next(connection);
-      node.poll(random.below(Node::ranks));
-    }
-  }
-  for (int connection = 0; connection < std::ssize(unreceived); ++connection) {
-    while (!unreceived[connection].empty()) receive_next(connection);
-  }
-  ASSERT_TRUE(node.all_done()) << "seed " << seed;
-  for (const auto& [sent, received] : pairs) {
-    ASSERT_TRUE(received->data == sent->data) << "seed " << seed;
-  }
-}
-
-TEST(SharedMemory, RandomTraffic) {
-  check_random_traffic(1, Node());
-  check_random_traffic(2, Node(single_copies_from(getpid())));
-  check_random_traffic(3, Node(single_copies_from(no_such_process)));
-}
-
-TEST(SharedMemory, RandomTrafficWithSharedCopies) {
-  check_random_traffic(9, Node(shared_through_kernel(getpid())));
-  check_random_traffic(10, Node(with_shared_heaps()), 600, 19);
-}
-
-TEST(SharedMemory, RandomTrafficThroughBacklogs) {
-  for (const std::uint64_t seed : {6, 7, 8}) {
-    Node node(seed == 6 ? single_copies_from(getpid()) : SingleCopy());
-    for (const int rank : Node::everyone)
-      node.sender(rank).allow({.may_begin = [] { return true; }});
-    check_random_traffic(seed, std::move(node));
-  }
-}
-
-TEST(SharedMemory, RandomTrafficThroughSlotsUsedInEveryWay) {
-  Node node({}, {Node::ranks, 8, 8 * kib});
-  for (const int rank : Node::everyone) {
-    node.outbox(rank).slot_writer().force_streaming(rank % 2 == 0);
-    if (rank < 2) node.outbox(rank).rotate_long_slots(rank * 16 * kib);
-  }
-  check_random_traffic(5, std::move(node));
-}
-
-TEST(SharedMemory, RandomTrafficThroughTheSmallestRegions) {
-  shm::RegionLayout layout(Node::ranks, 32, 32 * kib);
-  while (const auto smaller = layout.shrunk_to(layout.region_bytes() - 1)) layout = *smaller;
-  EXPECT_LT(layout.reserve_bytes(), 2 * kib);
-  check_random_traffic(4, Node({}, layout));
-}
-
 TEST(SharedMemory, RegionsShrinkToTheCapUpTo1700Ranks) {
   constexpr std::size_t cap = 7680 * kib;  // the rings' share of the default
   for (int ranks = 2; ranks <= 1700; ++ranks) {
@@ -575,4 +230,4 @@ TEST(SharedMemory, RegionsShrinkToTheCapUpTo1700Ranks) {
 }
 
 }  // namespace
-}  // namespace openhcoll::testing
+}  // namespace openhcoll::testing::shm_node
