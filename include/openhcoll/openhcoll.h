@@ -239,7 +239,7 @@ typedef struct openhcoll_host {
   void (*abort)(void* state);
   /* Local. Writes what the user calls `group`, for messages: a string of under `bytes` letters. */
   void (*name_group)(void* state, void* group, char* name, size_t bytes);
-  /* Nonzero if the host's waits yield the core. Ours then yield too on a core that is shared. */
+  /* Nonzero if the host's waits yield the core. Ours then do so too, without spinning first. */
   int yields_when_idle;
   /* Local. Nonzero if the host's own collectives take the memory of this GPU driver: "cuda", "hip"
    * or "ze". Long calls on such memory are then declined. It is null on all processes or on none.

@@ -45,7 +45,7 @@ void Backoff::yield() {
   const auto took = spinning_since - before;
 
   const bool lost_a_slice = took >= shortest_time_slice;
-  const bool busy_processes = is_frequent(busy_processes_seen_, lost_a_slice) && !always_yields_;
+  const bool busy_processes = is_frequent(busy_processes_seen_, lost_a_slice);
   const bool ranks = is_frequent(ranks_seen_, took > longest_idle_yield);
   spins_.store(ranks && !busy_processes ? 0 : usual_spins_, std::memory_order_relaxed);
   if (busy_processes && lost_a_slice) {

@@ -17,9 +17,8 @@ namespace openhcoll {
 ///                            would, and look again only after many slices
 class Backoff {
  public:
-  /// With `always_yields`, it yields to a busy process too.
-  explicit Backoff(int spins, bool always_yields = false)
-      : usual_spins_(spins), always_yields_(always_yields), spins_(spins) {}
+  /// With no spins it always yields, even to a busy process.
+  explicit Backoff(int spins) : usual_spins_(spins), spins_(spins) {}
 
   /// `round` counts from 0 since something last happened. True if it yielded.
   bool pause(std::uint64_t round) {
@@ -48,7 +47,6 @@ class Backoff {
   bool has_spun_long(std::uint64_t round, std::int64_t spins) const;
 
   int usual_spins_;
-  bool always_yields_;
   std::atomic<std::int64_t> spins_;
   std::atomic<std::chrono::steady_clock::time_point> no_yield_before_{};
   // Moving averages, in 256ths, of how many yields ran another rank, or a busy process.

@@ -37,7 +37,7 @@ void add_to(std::atomic<int>& counter, int change) {
 }  // namespace
 
 Engine::Engine(Transports transports, Options options)
-    : backoff_(options.spins, options.host_yields),
+    : backoff_(options.spins),
       transports_(std::move(transports)),
       options_(std::move(options)) {
   if (transports_.node) {

@@ -35,7 +35,6 @@ class Engine final : public PointToPoint, Immovable {
   };
   struct Options {
     int spins = 0;
-    bool host_yields = false;
     bool host_has_hook = false;
     Progress progress = Progress::none;
     std::function<void()> drive_host;

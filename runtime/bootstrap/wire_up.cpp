@@ -137,12 +137,13 @@ class WireUp {
                              " is too little for " + std::to_string(ranks) + " ranks on a node");
   }
 
+  int numa_node_of(int process) const { return agreement_.localities.binding_of(process).numa_node; }
+
   /// Says whether all nodes succeeded.
   bool connect_node() {
     const auto claim_own_region = [&](const Segment& segment) {
       const std::size_t bytes = regions().region_bytes();
-      segment.claim(world_.my_index() * bytes, bytes,
-                    agreement_.localities.binding_of(host_.rank()).numa_node);
+      segment.claim(world_.my_index() * bytes, bytes, numa_node_of(host_.rank()));
     };
     SharedSegment sharing = share_memory(
         host_,
@@ -163,13 +164,14 @@ class WireUp {
                                                    std::move(single_copy));
       shm::Outbox& outbox = node->outbox();
       if (settings_.streaming_stores)
-        outbox.slot_writer().force_streaming(*settings_.streaming_stores);
+        outbox.force_streaming(*settings_.streaming_stores);
       if (policy_.rotating_slot_bytes != 0) outbox.rotate_long_slots(policy_.rotating_slot_bytes);
       wiring_.slot_bytes = outbox.longest_piece();
       transports.node = std::move(node);
-      int peer = 0;
-      for (const int process : world_.local_processes())
+      for (int peer = 0; const int process : world_.local_processes()) {
+        if (numa_node_of(process) == numa_node_of(host_.rank())) outbox.let_slots_migrate_to(peer);
         transports.peer_of_process[process] = peer++;
+      }
     }
     return all_succeeded;
   }

@@ -324,7 +324,7 @@ constexpr std::array table{
            }},
     Option{transport, "HCOLL_SPINS", "a count", "200",
            "How long a waiting rank polls before each yield of its core, in units of 100 ns. "
-           "Ranks that share cores yield at once.",
+           "Ranks yield at once if they share cores, or if their MPI yields when it is idle.",
            [](auto& v, Value value, Settings& s) {
              s.spins_before_yield = count(v, value, {0, largest_int});
            }},

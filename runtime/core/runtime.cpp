@@ -94,13 +94,15 @@ Runtime::Runtime(Host host, const Agreement& agreement)
 bool Runtime::start_threads(Wiring wiring) {
   // Kept after a failure until no rank polls, or a peer's network would report this one as lost.
   const std::shared_ptr<Network> network = wiring.transports.network;
+  // The host may know of ranks on the same cores that no binding shows, as in containers. Timing a
+  // yield cannot be trusted to find them: the scheduler often hands the core straight back.
+  const bool may_share_cores = conditions_.shared_cores || host_.table().yields_when_idle != 0;
   CollectiveStatus status(host_);
   status.run([&] {
     engine_ = std::make_unique<Engine>(
         std::move(wiring.transports),
         Engine::Options{
-            .spins = conditions_.shared_cores ? 0 : settings_.spins_before_yield,
-            .host_yields = host_.table().yields_when_idle != 0,
+            .spins = may_share_cores ? 0 : settings_.spins_before_yield,
             .host_has_hook = host_.table().drives_runtime != 0,
             .progress = progress_mode(host_, settings_),
             .drive_host = [this] { host_.progress(); },

@@ -49,9 +49,10 @@ TEST(Backoff, SpinsAccordingToWhoElseWantsTheCore) {
   EXPECT_NEAR(spins_after(backoff, 1us, 100ns), usual_spins, 20);
 }
 
-TEST(Backoff, YieldsToABusyProcessIfTheHostWould) {
-  Backoff polite(usual_spins, true);
-  EXPECT_LE(spins_after(polite, 3ms, 100ns), usual_spins);
+TEST(Backoff, WithoutSpinsItYieldsWhateverTheYieldsShow) {
+  Backoff backoff(0);
+  EXPECT_EQ(spins_after(backoff, 1us, 100ns), 0);
+  EXPECT_EQ(spins_after(backoff, 3ms, 100ns), 0);
 }
 
 TEST(Backoff, ALongWaitOnACoreOfItsOwnSeldomYields) {

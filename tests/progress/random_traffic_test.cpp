@@ -71,7 +71,7 @@ TEST(SharedMemory, RandomTrafficThroughBacklogs) {
 TEST(SharedMemory, RandomTrafficThroughSlotsUsedInEveryWay) {
   Node node({}, {Node::ranks, 8, 8 * kib});
   for (const int rank : Node::everyone) {
-    node.outbox(rank).slot_writer().force_streaming(rank % 2 == 0);
+    node.outbox(rank).force_streaming(rank % 2 == 0);
     if (rank < 2) node.outbox(rank).rotate_long_slots(rank * 16 * kib);
   }
   check_random_traffic(5, std::move(node));

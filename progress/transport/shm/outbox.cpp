@@ -20,12 +20,13 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
     : region_(layout.region(memory, me)),
       connections_(layout.ranks()),
       reserve_bytes_(layout.reserve_bytes()),
-      slot_writer_(layout.short_slots().count + layout.long_slots().count) {
+      slot_writer_(layout.short_slots().count + layout.long_slots().count),
+      migrating_slot_writer_(layout.migrating_slots().count) {
   for (int peer = 0; peer < layout.ranks(); ++peer) {
     Link& link = layout.link(memory, me, peer);
     connections_[peer].ring = RingWriter(link.cells, layout.link(memory, peer, me).consumer_index);
     connections_[peer].collected = connections_[peer].ring.published();
-    connections_[peer].reserve_offset = layout.reserve_offset(peer);
+    connections_[peer].reserve_offset = static_cast<std::ptrdiff_t>(layout.reserve_offset(peer));
   }
   const auto fill = [](Pool& pool, const SlotRange& range) {
     pool.capacity = range.capacity;
@@ -36,6 +37,11 @@ Outbox::Outbox(std::byte* memory, const RegionLayout& layout, int me)
   };
   fill(pools_[0], layout.short_slots());
   fill(pools_[1], layout.long_slots());
+
+  const SlotRange migrating = layout.migrating_slots();
+  migrating_slots_.reserve(static_cast<std::size_t>(migrating.count) * layout.ranks());
+  for (int i = 0; i < migrating.count; ++i)
+    keep_slot(region_ + migrating.offset + i * migrating.stride());
 }
 
 void Outbox::rotate_long_slots(std::size_t preferred_bytes) {
@@ -115,8 +121,15 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, CellKind kind, ConstByt
     Connection& connection = connections_[peer];
     connection.slot_of_cell[connection.ring.published() % ring_cells] = &slot;
     ++connection.slots_held;
-    connection.ring.publish_place(tag, {kind, payload.size()}, place);
+    connection.ring.publish_place(tag, {kind, payload.size()}, {static_cast<std::ptrdiff_t>(place)});
   }
+}
+
+void Outbox::post_in_migrating_slot(Connection& to, Tag tag, CellKind kind, ConstBytes payload) {
+  std::byte* const slot = migrating_slots_.back();
+  migrating_slots_.pop_back();
+  migrating_slot_writer_.write(slot, 0, payload);
+  to.ring.publish_place(tag, {kind, payload.size()}, {.offset = slot - region_, .migrates = true});
 }
 
 void Outbox::claim_next_slot(std::size_t bytes) {
@@ -142,7 +155,7 @@ std::optional<std::size_t> Outbox::post_in_reserves(Peers to, Tag tag, ConstByte
       continue;
     }
     copy_bytes(region_ + connection.reserve_offset, rest.first(bytes));
-    connection.ring.publish_place(tag, {signal_for(bytes, rest), bytes}, connection.reserve_offset);
+    connection.ring.publish_place(tag, {signal_for(bytes, rest), bytes}, {connection.reserve_offset});
   }
   return bytes;
 }

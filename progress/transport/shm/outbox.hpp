@@ -15,13 +15,26 @@ namespace openhcoll::shm {
 /// The writing side of a rank's region: a ring to each peer, and the slots that their cells point
 /// to. A payload is written once however many peers it goes to, and its slot is free again when all
 /// of them have consumed the cell. Peers are numbered within the node.
+///
+/// A payload for one peer takes a migrating slot if this rank holds one, and the reader keeps that
+/// for a payload of its own. Having just read the lines, it has them in its cache, whereas a writer
+/// must first take its own slot back from the last reader's.
 class Outbox {
  public:
   using Peers = std::span<const int>;
 
   Outbox(std::byte* memory, const RegionLayout& layout, int me);
 
-  SlotWriter& slot_writer() { return slot_writer_; }
+  /// See SlotWriter.
+  void force_streaming(bool streams) {
+    slot_writer_.force_streaming(streams);
+    migrating_slot_writer_.force_streaming(streams);
+  }
+
+  /// Only within a NUMA node, so that a slot's pages stay near whoever holds it.
+  void let_slots_migrate_to(int peer) { connections_[peer].takes_migrating_slots = true; }
+  /// For a migrating slot whose payload has been read.
+  void keep_slot(std::byte* slot) { migrating_slots_.push_back(slot); }
 
   /// Reuses each line of the long slots as late as possible, once its readers' caches have dropped
   /// it. Otherwise a few slots are used again and again, and stay in the cache. Messages of several
@@ -45,6 +58,8 @@ class Outbox {
   /// Only after `has_room`.
   void post(Peers to, Tag tag, CellKind kind, ConstBytes payload) {
     if (payload.size() > Cell::inline_bytes) {
+      if (to.size() == 1 && !migrating_slots_.empty() && connections_[to[0]].takes_migrating_slots)
+        return post_in_migrating_slot(connections_[to[0]], tag, kind, payload);
       return post_in_slot(pool_for(payload.size()), to, tag, kind, payload);
     }
     for (const int peer : to) connections_[peer].post_inline(tag, kind, payload);
@@ -118,8 +133,9 @@ class Outbox {
     RingWriter ring;
     std::uint32_t collected = 0;  // cells known to be consumed
     bool congested = false;
+    bool takes_migrating_slots = false;
     int slots_held = 0;
-    std::size_t reserve_offset = 0;
+    std::ptrdiff_t reserve_offset = 0;
     std::array<Slot*, ring_cells> slot_of_cell{};
 
     std::uint32_t in_flight() const { return ring.published() - collected; }
@@ -136,6 +152,7 @@ class Outbox {
   Pool& pool_for(std::size_t bytes) { return pools_[bytes > pools_[0].capacity ? 1 : 0]; }
   bool can_send_eager_after_collecting(Peers to, std::size_t bytes);
   void post_in_slot(Pool& pool, Peers to, Tag tag, CellKind kind, ConstBytes payload);
+  void post_in_migrating_slot(Connection& to, Tag tag, CellKind kind, ConstBytes payload);
   void put_preferred_slot_first(Peers to);
   void claim_next_slot(std::size_t bytes);
   std::optional<std::size_t> post_in_reserves(Peers to, Tag tag, ConstBytes rest);
@@ -149,6 +166,8 @@ class Outbox {
   std::array<Pool, 2> pools_;  // short slots, long slots
   std::size_t reserve_bytes_;
   SlotWriter slot_writer_;
+  std::vector<std::byte*> migrating_slots_;  // that this rank holds; the last was read last
+  SlotWriter migrating_slot_writer_;         // their lines are in another state
 };
 
 }  // namespace openhcoll::shm

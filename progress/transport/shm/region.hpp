@@ -25,9 +25,9 @@ struct SlotRange {
   std::size_t end() const { return offset + bytes(); }
 };
 
-/// A node's shared memory is one region per rank, written by that rank alone: a link and a reserve
-/// for each peer, then short slots, then long ones. Its size does not depend on the number of
-/// communicators.
+/// A node's shared memory is one region per rank: a link and a reserve for each peer, then short
+/// slots, then long ones. Only that rank writes those. What is left of its last huge page holds
+/// migrating slots. Its size does not depend on the number of communicators.
 class RegionLayout {
  public:
   RegionLayout(int ranks, int slot_count, std::size_t slot_bytes);
@@ -46,6 +46,10 @@ class RegionLayout {
   std::size_t reserve_offset(int peer) const { return peer * link_stride() + sizeof(Link); }
   const SlotRange& short_slots() const { return short_slots_; }
   const SlotRange& long_slots() const { return long_slots_; }
+  SlotRange migrating_slots() const {
+    return {long_slots_.end(), long_slots_.capacity,
+            static_cast<int>((region_bytes_ - long_slots_.end()) / long_slots_.stride())};
+  }
 
   /// Whole pages, so that each region can sit on its owner's NUMA node.
   std::size_t region_bytes() const { return region_bytes_; }

@@ -43,18 +43,26 @@ struct CellHeader {
 struct alignas(cache_line) Cell {
   static constexpr std::size_t inline_bytes = 40;
 
-  std::array<std::byte, inline_bytes> payload;  // if longer, its offset in the writer's region
+  /// Where a longer payload lies.
+  struct Place {
+    std::ptrdiff_t offset;  // from the start of the writer's region
+    bool migrates = false;  // its slot is the reader's from now on
+  };
+
+  std::array<std::byte, inline_bytes> payload;  // or its Place
   Tag tag;
   CellHeader header;
   std::atomic<std::uint32_t> sequence;  // how many cells had been published, with this one
 
-  void point_to(std::size_t offset) { std::memcpy(payload.data(), &offset, sizeof offset); }
+  bool is_inline() const { return header.bytes() <= inline_bytes; }
+  Place place() const {
+    Place place{};
+    std::memcpy(&place, payload.data(), sizeof place);
+    return place;
+  }
 
   const std::byte* contents(const std::byte* writers_region) const {
-    if (header.bytes() <= inline_bytes) return payload.data();
-    std::size_t offset = 0;
-    std::memcpy(&offset, payload.data(), sizeof offset);
-    return writers_region + offset;
+    return is_inline() ? payload.data() : writers_region + place().offset;
   }
 };
 static_assert(sizeof(Cell) == cache_line);
@@ -87,9 +95,9 @@ class RingWriter {
     cell.sequence.store(sequence, std::memory_order_release);
   }
 
-  /// For a payload that lies at `offset` in the writer's region.
-  void publish_place(Tag tag, CellHeader header, std::size_t offset) {
-    publish(tag, header, [&](Cell& cell) { cell.point_to(offset); });
+  void publish_place(Tag tag, CellHeader header, Cell::Place place) {
+    publish(tag, header,
+            [&](Cell& cell) { std::memcpy(cell.payload.data(), &place, sizeof place); });
   }
 
   std::uint32_t published() const { return published_; }

@@ -104,7 +104,7 @@ bool Transport::drain(int peer) {
     } else {
       keep_unexpected(from, cell->tag, kind, payload);
     }
-    from.ring.consume();
+    consume(from, *cell);
     moved = true;
   }
   return moved;

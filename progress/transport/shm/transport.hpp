@@ -46,7 +46,7 @@ class Transport final : public NodeTransport, Sender::Owner {
       return false;
     }
     combine.store(into, cell->contents(source.region));
-    source.ring.consume();
+    consume(source, *cell);
     return true;
   }
   /// The same for a message in pieces, each of which `combine` can take by itself. If it stops
@@ -59,7 +59,7 @@ class Transport final : public NodeTransport, Sender::Owner {
       const bool is_earlier = cell->header.kind() == CellKind::piece && bytes < into.size();
       if (cell->tag != tag || !(is_last || is_earlier)) return false;
       combine.store(into.first(bytes), cell->contents(source.region));
-      source.ring.consume();
+      consume(source, *cell);
       if (is_last) return true;
       into = into.subspan(bytes);
       if (combine.reduction != nullptr) combine.operand += bytes;
@@ -91,7 +91,7 @@ class Transport final : public NodeTransport, Sender::Owner {
   };
   struct Source {
     RingReader ring;
-    const std::byte* region = nullptr;
+    std::byte* region = nullptr;
     Matcher<Unexpected> matcher;
     std::size_t unexpected_bytes = 0;
     int replies_due = 0;
@@ -106,6 +106,12 @@ class Transport final : public NodeTransport, Sender::Owner {
  private:
   std::optional<RemoteBuffer> offer_single_copy(const Transfer& send) const override;
   void expect_reply_from(int peer) override;
+
+  void consume(Source& from, const Cell& cell) {
+    if (!cell.is_inline() && cell.place().migrates)
+      outbox_.keep_slot(from.region + cell.place().offset);
+    from.ring.consume();
+  }
 
   void listen_to(int peer);
   bool drain(int peer);
