@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 
 #include "algos/port.hpp"
 
@@ -32,8 +33,25 @@ void fold(auto& port, int count, int first, const std::byte* own, Bytes out,
   }
 }
 
+/// For a user's commutative op, which overwrites its right operand. That is always `out` here, so
+/// no operand has to be copied there first.
+void fold_for_host_op(auto& port, const std::byte* own, Bytes out, const Reduction& reduction) {
+  bool has_own = own == out.data();
+  for (int distance = 1; distance < port.size(); ++distance) {
+    const int peer = (port.rank() + port.size() - distance) % port.size();
+    if (std::exchange(has_own, true)) {
+      port.receive(peer, out, {&reduction, out.data(), Side::left});
+    } else {
+      port.receive(peer, out);
+      port.reduce(reduction, out, own, out.data());
+    }
+  }
+}
+
 /// Over all ranks, starting from this rank's own input. Nothing is copied, and `out` may be `own`.
 void fold_around_own(auto& port, const std::byte* own, Bytes out, const Reduction& reduction) {
+  if (reduction.kernel == nullptr && reduction.commutative && port.size() > 1) [[unlikely]]
+    return fold_for_host_op(port, own, out, reduction);
   fold(port, port.size(), port.rank(), own, out, reduction, std::identity());
 }
 

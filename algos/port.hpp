@@ -201,7 +201,7 @@ class EagerLink {
                             ConstBytes message) const {
     return messages_->try_send(processes, tag_.of_stream(group.stream), message);
   }
-  bool try_receive(const RankGroup& group, int from, Bytes into, const Combine& combine) const {
+  bool try_receive(const RankGroup& group, int from, Bytes& into, Combine& combine) const {
     return receive_eagerly(*messages_, group.process_of(from), tag_.of_stream(group.stream), into,
                            combine);
   }

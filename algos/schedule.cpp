@@ -14,8 +14,8 @@ namespace {
 using Action = Schedule::Action;
 
 /// Its ranks are the action's peers.
-Channel channel_for(Operation& operation, const Action& action, std::size_t sent) {
-  return {operation, action.destinations().subspan(sent), -1, action.stream};
+Channel channel_for(Operation& operation, const Action& action) {
+  return {operation, action.destinations(), -1, action.stream};
 }
 
 /// `buffers` keeps the copy of a buffered message.
@@ -36,8 +36,8 @@ Task Schedule::run_actions(Operation& operation, const State& state, Schedule /*
   PooledVector<Scratch> buffers;
   Pending posted(operation);
   for (std::size_t i = state.next; i < state.count; ++i) {
-    const Action& action = state.actions[i];
-    const Channel channel = channel_for(operation, action, i == state.next ? state.sent : 0);
+    const Action action = state.actions[i].after(i == state.next ? state.taken : 0);
+    const Channel channel = channel_for(operation, action);
     if (action.kind == Action::send || action.kind == Action::push) {
       post_send(channel, posted, action, buffers);
     } else if (action.kind == Action::receive) {
@@ -65,20 +65,20 @@ bool receive_for_host_op(EagerMessages& messages, int from, Tag tag, Bytes into,
 }
 
 bool Schedule::try_next(EagerMessages& messages, Tag tag) {
-  const Action& action = next();
+  Action action = next().after(state_->taken);
   tag = tag.of_stream(action.stream);
   switch (action.kind) {
     case Action::send:
     case Action::push: {
-      const std::span<const int> to = action.destinations();
-      state_->sent += messages.try_send(to.subspan(state_->sent), tag, action.data);
-      if (state_->sent != to.size()) return false;
-      state_->sent = 0;
+      const std::size_t sent = messages.try_send(action.destinations(), tag, action.data);
+      state_->taken += sent;
+      if (sent != action.destinations().size()) return false;
       break;
     }
     case Action::receive:
     case Action::post_receive:
       if (!receive_eagerly(messages, action.peer, tag, action.data, action.combine)) {
+        state_->taken = next().data.size() - action.data.size();
         return false;
       }
       break;
@@ -90,6 +90,7 @@ bool Schedule::try_next(EagerMessages& messages, Tag tag) {
     case Action::task: return false;
   }
   ++state_->next;
+  state_->taken = 0;
   return true;
 }
 

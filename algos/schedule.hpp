@@ -39,6 +39,16 @@ class Schedule {
     std::span<const int> destinations() const {
       return multicast.empty() ? std::span(&peer, 1) : multicast;
     }
+    /// What is left once it has sent to that many destinations, or received that many bytes.
+    Action after(std::size_t taken) const {
+      Action rest = *this;
+      if (receives()) {
+        rest.combine.skip(rest.data, taken);
+      } else {
+        rest.multicast = multicast.subspan(taken);
+      }
+      return rest;
+    }
   };
 
   bool done() const { return !state_ || state_->next == state_->count; }
@@ -56,7 +66,7 @@ class Schedule {
   Task run(Operation& operation) const;
   /// For the next run of a persistent collective.
   void rewind() {
-    if (state_) state_->next = state_->sent = 0;
+    if (state_) state_->next = state_->taken = 0;
   }
 
   void add(const Action& action);
@@ -84,7 +94,7 @@ class Schedule {
     std::span<Action> actions{reinterpret_cast<Action*>(room.data()), usual_actions};
     std::size_t count = 0;
     std::size_t next = 0;
-    std::size_t sent = 0;  // destinations that the next action has already sent to
+    std::size_t taken = 0;  // of the next action: destinations sent to, or bytes received
     PooledVector<Scratch> scratch;
     PooledVector<std::unique_ptr<Callable>> callables;
   };
@@ -107,11 +117,11 @@ Task run_to_end(Operation& operation, Schedule schedule);
 bool receive_for_host_op(EagerMessages& messages, int from, Tag tag, Bytes into,
                          const Combine& combine);
 
-/// As EagerMessages::try_receive, for any op.
-inline bool receive_eagerly(EagerMessages& messages, int from, Tag tag, Bytes into,
-                            const Combine& combine) {
+/// As EagerMessages::try_receive_pieces, for any op.
+inline bool receive_eagerly(EagerMessages& messages, int from, Tag tag, Bytes& into,
+                            Combine& combine) {
   return combine.has_host_op() ? receive_for_host_op(messages, from, tag, into, combine)
-                               : messages.try_receive(from, tag, into, combine);
+                               : messages.try_receive_pieces(from, tag, into, combine);
 }
 
 }  // namespace openhcoll

@@ -34,6 +34,12 @@ struct Combine {
     }
   }
 
+  /// Turns a receive into one for what follows its first `bytes`.
+  void skip(Bytes& into, std::size_t bytes) {
+    into = into.subspan(bytes);
+    if (reduction != nullptr) operand += bytes;
+  }
+
   /// Takes a whole message into memory, with or without a reduction.
   void store(Bytes into, const std::byte* message) const {
     if (reduction == nullptr) return copy_memory(into.data(), message, into.size());
@@ -96,7 +102,7 @@ struct Transfer : Pooled {
 /// A few microseconds' worth, which is as long as a peer should wait for an answer.
 inline constexpr std::size_t longest_copy_at_once = 64 * kib;
 
-/// What the fast path needs: whole messages, at once or not at all, and without a transfer.
+/// What the fast path needs: messages that need no waiting, and no transfer.
 class EagerMessages {
  public:
   /// Returns to how many of the processes it has sent, from the first on. The bytes are free again.
@@ -107,6 +113,11 @@ class EagerMessages {
   /// `combine` has a built-in op, or none.
   virtual bool try_receive(int /*from*/, Tag /*tag*/, Bytes /*into*/, const Combine& /*combine*/) {
     return false;
+  }
+  /// The same for a message that may come in pieces. If it stops halfway, `into` and `combine` are
+  /// left as a receive for the rest.
+  virtual bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
+    return try_receive(from, tag, into, combine);
   }
 
  protected:

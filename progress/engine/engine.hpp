@@ -73,6 +73,7 @@ class Engine final : public PointToPoint, Immovable {
   void poll_until(Pending& batch, std::function<bool()> is_done) override;
   std::size_t try_send(std::span<const int> to, Tag tag, ConstBytes message) override;
   bool try_receive(int from, Tag tag, Bytes into, const Combine& combine) override;
+  bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) override;
   bool can_multicast_to(int process) const override { return peer_of(process) >= 0; }
 
   /// Runs a task that only this thread may run, to its end.

@@ -52,6 +52,12 @@ bool Engine::try_receive(int from, Tag tag, Bytes into, const Combine& combine) 
                    : transports_.network->try_receive(from, tag, into, combine);
 }
 
+bool Engine::try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
+  const int peer = peer_of(from);
+  return peer >= 0 ? transports_.node->try_receive_pieces(peer, tag, into, combine)
+                   : transports_.network->try_receive(from, tag, into, combine);
+}
+
 void Engine::poll_until(Pending& batch, std::function<bool()> is_done) {
   conditions_.push_back({std::move(is_done), &batch.operation().new_transfer(batch, 0, -1, {})});
 }

@@ -1,6 +1,7 @@
 #include "rte/mpi/datatypes.hpp"
 
 #include <algorithm>
+#include <atomic>
 #include <initializer_list>
 #include <memory>
 #include <string_view>
@@ -194,13 +195,17 @@ void add_fortran_types() {
 #endif
 }
 
-/// Saves asking for the attribute. It stays empty with threads, which could free an entry's type.
-std::array<const Datatype*, 256> recently_used{};
+/// Saves asking for the attribute. Once any type has been freed, its handle may mean another.
+struct RecentlyUsed {
+  MPI_Datatype handle{};
+  const Datatype* type = nullptr;
+  std::uint64_t frees_before = 0;
+};
+constinit thread_local std::array<RecentlyUsed, 32> recently_used;
+std::atomic<std::uint64_t> frees = 1;
 
 int on_free(MPI_Datatype /*type*/, int /*key*/, void* value, void* /*state*/) {
-  const Datatype*& recent =
-      recently_used[first_bucket_for(static_cast<Datatype*>(value)->handle())];
-  if (recent == value) recent = nullptr;
+  ++frees;
   delete static_cast<Datatype*>(value);
   return MPI_SUCCESS;
 }
@@ -215,15 +220,16 @@ void start() {
 }
 
 const Datatype* look_up(MPI_Datatype type) {
-  const Datatype*& recent = recently_used[first_bucket_for(type)];
-  if (recent != nullptr && recent->handle() == type) return recent;
+  RecentlyUsed& recent = recently_used[first_bucket_for(type) % recently_used.size()];
+  const std::uint64_t frees_before = frees;
+  if (recent.handle == type && recent.frees_before == frees_before) return recent.type;
   if (type == MPI_DATATYPE_NULL || type == MPI_Datatype{}) return nullptr;
   if (std::ranges::find(unsupported, type) != unsupported.end()) return nullptr;
   const auto lock = lock_if_concurrent(describing);
   Datatype* known = nullptr;
   int found = 0;
   if (PMPI_Type_get_attr(type, key, &known, &found) != MPI_SUCCESS) return nullptr;
-  if (found != 0 && !adapter.concurrent) recent = known;
+  if (found != 0) recent = {type, known, frees_before};
   if (found != 0) return known;
   if (!is_usable(type)) return nullptr;
 

@@ -130,14 +130,17 @@ class WireUp {
   shm::RegionLayout regions() const {
     const int ranks = world_.shape().on_my_node;
     const std::size_t most = settings_.shared_bytes_per_rank - 2 * part_of_the_cap();
-    const auto fitted =
-        shm::RegionLayout(ranks, settings_.slot_count, settings_.slot_bytes).shrunk_to(most);
+    // 24 fit one huge page with a few rings. Up to 32 ranks, an alltoall sends to all at once.
+    const int slots = settings_.slot_count.value_or(std::clamp(ranks, 24, 32));
+    const auto fitted = shm::RegionLayout(ranks, slots, settings_.slot_bytes).shrunk_to(most);
     if (fitted) return fitted->in_huge_pages(most);
     throw std::runtime_error("HCOLL_SHM_PER_RANK=" + format_size(settings_.shared_bytes_per_rank) +
                              " is too little for " + std::to_string(ranks) + " ranks on a node");
   }
 
-  int numa_node_of(int process) const { return agreement_.localities.binding_of(process).numa_node; }
+  int numa_node_of(int process) const {
+    return agreement_.localities.binding_of(process).numa_node;
+  }
 
   /// Says whether all nodes succeeded.
   bool connect_node() {
@@ -163,8 +166,7 @@ class WireUp {
       auto node = std::make_unique<shm::Transport>(memory, regions(), world_.my_index(),
                                                    std::move(single_copy));
       shm::Outbox& outbox = node->outbox();
-      if (settings_.streaming_stores)
-        outbox.force_streaming(*settings_.streaming_stores);
+      if (settings_.streaming_stores) outbox.force_streaming(*settings_.streaming_stores);
       if (policy_.rotating_slot_bytes != 0) outbox.rotate_long_slots(policy_.rotating_slot_bytes);
       wiring_.slot_bytes = outbox.longest_piece();
       transports.node = std::move(node);
@@ -176,10 +178,12 @@ class WireUp {
     return all_succeeded;
   }
 
-  /// A longer message would take a single copy, or gain little from the fast path.
+  /// A longer message would take a single copy, hold the engine's lock too long, or be left to the
+  /// progress thread.
   std::size_t longest_eager(const shm::SingleCopy& single_copy) const {
+    if (settings_.progress_thread) return 0;
     const shm::SlotRange slots = regions().long_slots();
-    std::size_t longest = slots.capacity * (slots.count / 4);
+    std::size_t longest = std::min(slots.capacity * slots.count, 1 * mib);
     if (single_copy.threshold < single_copy.ceiling)
       longest = std::min(longest + 1, std::max<std::size_t>(single_copy.threshold, 1)) - 1;
     return single_copy.heaps.empty() ? longest : std::min(longest, shm::Sender::longest_buffered);

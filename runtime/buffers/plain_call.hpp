@@ -5,6 +5,7 @@
 #include "algos/call.hpp"
 #include "runtime/buffers/arguments.hpp"
 #include "runtime/buffers/datatype.hpp"
+#include "runtime/buffers/short_packing.hpp"
 
 namespace openhcoll {
 
@@ -18,7 +19,8 @@ inline bool own_neighbor_blocks_fit(const Call& call, int rank) {
 }
 
 /// Turns an unchecked collective into a Call, if it is short and needs no staging: its data lies in
-/// runs of bytes, and its op is built in or `user_op`. It checks just enough to recognise that.
+/// runs of bytes or is taken by `packing`, and its op is built in or `user_op`. It checks just
+/// enough to recognise that.
 /// Whatever else there is, right or wrong, is left to `check_collective` and Staging.
 ///
 /// `Room` has `blocks(side, ranks)` for a list of blocks, and `bytes(size)` for scratch.
@@ -26,15 +28,17 @@ template <Kind kind, typename Room>
 class PlainCall {
  public:
   /// `least` is not 0. Only uneven blocks may be shorter than that, and none may reach `limit`.
+  /// `packing` may be null.
   PlainCall(const openhcoll_collective& collective, int ranks, int rank, std::size_t least,
-            std::size_t limit, const Reduction* const& user_op, Room& room)
+            std::size_t limit, const Reduction* const& user_op, Room& room, ShortPacking* packing)
       : given_(collective),
         ranks_(ranks),
         rank_(rank),
         least_(least),
         limit_(limit),
         user_op_(user_op),
-        room_(room) {}
+        room_(room),
+        packing_(packing) {}
 
   /// False if the collective is not plain, or moves nothing.
   bool describe(Call& call) {
@@ -73,9 +77,11 @@ class PlainCall {
 
   bool in_place() const { return given_.in_place != 0; }
 
+  static bool is_given(const openhcoll_datatype* type) {
+    return type != nullptr && type->struct_size >= least_size_of<openhcoll_datatype>;
+  }
   static bool is_dense(const openhcoll_datatype* type) {
-    return type != nullptr && type->struct_size >= least_size_of<openhcoll_datatype> &&
-           type->dense != 0;
+    return is_given(type) && type->dense != 0;
   }
   /// Whether any number of elements are one run of bytes.
   static bool has_no_gaps(const openhcoll_datatype* type) {
@@ -94,10 +100,28 @@ class PlainCall {
     return (has_counts(kind) || bytes >= least_) && bytes < limit_;
   }
 
+  bool may_pack(const openhcoll_datatype* type) const {
+    return !reduces(family) && packing_ != nullptr && !in_place() && is_given(type);
+  }
+  /// Null if the elements cannot be packed.
+  std::byte* packed(const openhcoll_buffer& side, std::ptrdiff_t displacement, std::int64_t count,
+                    const openhcoll_datatype& type) const {
+    const bool is_read = &side == &given_.send || (family == Family::bcast && given_.root == rank_);
+    // Where a block may be shorter than its place, the rest must come back as it was.
+    const Use written = block_sizes_of(kind) == BlockSizes::pairwise ? Use::both : Use::written;
+    return packing_->bytes_for({displaced(side.address, displacement), count, completed(type)},
+                               is_read ? Use::read : written);
+  }
+
   /// For a side with one message.
   template <typename Byte>
-  static bool find_run(const openhcoll_buffer& side, Byte*& first, std::size_t& bytes) {
-    if (!is_dense(side.type) || !is_contiguous(*side.type, side.count)) return false;
+  bool find_run(const openhcoll_buffer& side, Byte*& first, std::size_t& bytes) const {
+    if (!is_dense(side.type) || !is_contiguous(*side.type, side.count)) {
+      if (!may_pack(side.type) || !measure(*side.type, side.count, bytes) || !is_in_range(bytes))
+        return false;
+      first = packed(side, 0, side.count, *side.type);
+      return first != nullptr;
+    }
     first = first_byte(side.address, side.type);
     return measure(*side.type, side.count, bytes);
   }
@@ -118,13 +142,26 @@ class PlainCall {
   /// For a side with a block for each of `peers`. Offsets count from `base`.
   template <typename Byte>
   bool set_blocks(const openhcoll_buffer& side, Byte*& base, Blocks& blocks, int peers) {
-    if (!has_types(kind) && !has_no_gaps(side.type)) return false;
+    if (!has_types(kind) && !has_no_gaps(side.type) && !may_pack(side.type)) return false;
     if (has_counts(kind)) return list_blocks(side, base, blocks, peers);
     std::size_t bytes = 0;
     if (!measure(*side.type, side.count, bytes) || !is_in_range(bytes)) return false;
-    base = first_byte(side.address, side.type);
     blocks = Blocks::equal(bytes);
-    return true;
+    base = first_byte(side.address, side.type);
+    if (has_no_gaps(side.type)) return true;
+    for (int peer = 0; peer < peers; ++peer) {
+      if (is_missing_neighbor(side, peer)) return false;
+    }
+    base = packed(side, 0, side.count * peers, *side.type);
+    return base != nullptr;
+  }
+
+  /// The block of such a one is the program's, and need not even exist.
+  bool is_missing_neighbor(const openhcoll_buffer& side, int index) const {
+    if (family != Family::neighbor) return false;
+    const Neighbors& neighbors = *given_.neighbors;
+    return (&side == &given_.send ? neighbors.destinations : neighbors.sources)[index] ==
+           OPENHCOLL_NO_RANK;
   }
 
   template <typename Byte>
@@ -136,10 +173,17 @@ class PlainCall {
     std::ptrdiff_t total = 0;
     for (int rank = 0; rank < peers; ++rank) {
       const openhcoll_datatype* type = has_types(kind) ? side.types[rank] : side.type;
-      if (has_types(kind) && !has_no_gaps(type)) return false;
+      const bool has_gaps = !has_no_gaps(type);
+      if (has_gaps && !may_pack(type)) return false;
       std::size_t bytes = 0;
       if (!measure(*type, side.counts[rank], bytes) || !is_in_range(bytes)) return false;
       list[rank] = {adjoins ? total : side.displacements[rank] + type->data_offset, bytes};
+      if (has_gaps && bytes != 0 && !is_missing_neighbor(side, rank)) {
+        const std::byte* place = packed(side, side.displacements[rank], side.counts[rank], *type);
+        if (place == nullptr) return false;
+        list[rank].offset =
+            reinterpret_cast<std::intptr_t>(place) - reinterpret_cast<std::intptr_t>(side.address);
+      }
       total += static_cast<std::ptrdiff_t>(bytes);
     }
     base = adjoins ? first_byte(side.address, side.type) : static_cast<std::byte*>(side.address);
@@ -210,6 +254,7 @@ class PlainCall {
   std::size_t limit_;
   const Reduction* const& user_op_;  // a reference, so that other calls never load it
   Room& room_;
+  ShortPacking* packing_;
   std::byte* final_place_ = nullptr;
 };
 

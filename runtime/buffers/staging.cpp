@@ -9,9 +9,6 @@
 namespace openhcoll {
 namespace {
 
-/// So little is packed whole, which lets the call take the fast path.
-constexpr std::size_t most_packed_whole = 32 * kib;
-
 /// A vector that grows from one element would take much of a short call's time.
 template <typename T>
 T& append(PooledVector<T>& list, T item) {

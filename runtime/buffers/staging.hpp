@@ -9,6 +9,7 @@
 #include "kernels/packed_view.hpp"
 #include "runtime/buffers/arguments.hpp"
 #include "runtime/buffers/datatype.hpp"
+#include "runtime/buffers/short_packing.hpp"
 #include "runtime/buffers/user_op.hpp"
 
 namespace openhcoll {
@@ -45,7 +46,6 @@ class Staging : Immovable {
   bool truncates_own_block() const { return truncates_own_block_; }
 
  private:
-  enum class Use { read, written, both };
   struct Stage {
     Elements elements;
     std::byte* packed;

@@ -244,10 +244,14 @@ constexpr std::array table{
            "placement, the other options or the vector's length.",
            [](auto& v, Value value, Settings& s) { s.reproducible = boolean(v, value); }},
 
-    Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096", "48",
-           "Slots of shared memory through which each rank sends to the others on its node.",
-           [](auto& v, Value value, Settings& s) { s.slot_count = count(v, value, {2, 4096}); }},
-    Option{transport, "HCOLL_SHM_SLOT_SIZE", "a size from 4K to 4M", "32K",
+    Option{transport, "HCOLL_SHM_SLOTS", "a count from 2 to 4096, or auto", "auto",
+           "Slots of shared memory through which each rank sends to the others on its node. `auto` "
+           "is from 24 to 32, by the node's ranks.",
+           [](auto& v, Value value, Settings& s) {
+             s.slot_count = lower_case(value) == "auto" ? std::nullopt
+                                                        : std::optional(count(v, value, {2, 4096}));
+           }},
+    Option{transport, "HCOLL_SHM_SLOT_SIZE", "a size from 4K to 4M", "64K",
            "Bytes in one slot. A longer message takes several.",
            [](auto& v, Value value, Settings& s) {
              s.slot_bytes = size(v, value, {4 * kib, 4 * mib});

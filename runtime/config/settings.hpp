@@ -42,7 +42,7 @@ struct Settings {
   std::string recording_file;
   bool reproducible = false;
 
-  int slot_count = 0;
+  std::optional<int> slot_count;
   std::size_t slot_bytes = 0;
   std::size_t shared_bytes_per_rank = 0;
   std::optional<std::size_t> single_copy_threshold;  // the largest value switches them off

@@ -81,7 +81,7 @@ openhcoll_status Context::run_by_route_or_checked(const openhcoll_collective& co
   return outcome;
 }
 
-/// What `run_by_route` leaves out: long messages, a user's op and concurrent threads. The open
+/// What `run_by_route` leaves out: a user's op and concurrent threads. The open
 /// routes are those for commutative ops.
 openhcoll_status Context::run_by_other_route(const openhcoll_collective& collective) {
   Engine& engine = runtime_.engine();
@@ -94,20 +94,17 @@ openhcoll_status Context::run_by_other_route(const openhcoll_collective& collect
   std::optional<UserOp> op;
   if (has_commutative_user_op(collective, runtime_.host()))
     op.emplace(runtime_.host(), held ? &engine : nullptr, collective);
+  if (!op && !held) return OPENHCOLL_DECLINED;
 
   const Tag& tag = upcoming_tags_[OPENHCOLL_BLOCKING];
-  const auto run = [&](FastRoute route) {
+  return try_routes(collective.kind, [&](FastRoute route) {
     if (op) route.user_op = &op->reduction();
     if (!held) return route.run(route, *group_, tag, collective);
     Schedule rest;
     WaitingMessages waiting(engine, held);
     if (!route.start(route, *group_, tag, collective, rest, &waiting)) return OPENHCOLL_DECLINED;
     return waiting.finish(tag, rest);
-  };
-  const openhcoll_status outcome =
-      op || held ? try_routes(OPENHCOLL_BLOCKING, collective.kind, run) : OPENHCOLL_DECLINED;
-  if (outcome != OPENHCOLL_DECLINED) return outcome;
-  return try_routes(PlanCache::long_blocking, collective.kind, run);
+  });
 }
 
 /// False, with nothing done, if the call is not one for the route.
@@ -145,7 +142,7 @@ openhcoll_status Context::run_checked(const openhcoll_collective& collective) {
   WaitingMessages waiting(engine, held);
   const bool has_begun = is_in_host_memory && may_take_fast_path(choice, bytes) &&
                          !runtime_.has_work_in_background() &&
-                         start_blocking(choice.route, collective, rest, waiting);
+                         start_blocking(choice.route_for(bytes), collective, rest, waiting);
   choice.counter->count(OPENHCOLL_BLOCKING, has_begun);
   const openhcoll_status outcome = waiting.finish(tag, rest);
   held.unlock();
@@ -193,7 +190,7 @@ std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) 
   const auto& choice = choose_plan(collective, OPENHCOLL_NONBLOCKING, bytes);
   if (is_left_by_rule(collective, OPENHCOLL_NONBLOCKING, choice.plan, held)) return nullptr;
   if (is_in_host_memory && may_take_fast_path(choice, bytes) && !intercomm_) {
-    if (auto request = start_plain(choice.route, collective, held)) return request;
+    if (auto request = start_plain(choice.route_for(bytes), collective, held)) return request;
   }
   held.unlock();
   auto request = std::make_unique<StagedRequest>(
@@ -281,7 +278,7 @@ bool Context::must_be_reproducible(const openhcoll_collective& collective) const
 
 /// The monitors watch transfers, of which the fast path has none.
 bool Context::may_take_fast_path(const PlanCache::SizedPlan& choice, std::size_t bytes) const {
-  return bytes < choice.route.byte_limit && runtime_.diagnosis() == nullptr;
+  return bytes < choice.fast_byte_limit() && runtime_.diagnosis() == nullptr;
 }
 
 bool Context::admit(const openhcoll_collective& collective, Form form) {

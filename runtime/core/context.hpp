@@ -74,9 +74,11 @@ class Context : Immovable {
     return outcome;
   }
 
-  /// OPENHCOLL_DECLINED unless one of the routes of `row` takes the call. `run` runs it on one.
-  [[gnu::always_inline]] openhcoll_status try_routes(std::size_t row, Kind kind, auto run) {
-    for (const FastRoute* route = (*routes_)[row][kind]; route != nullptr; route = route->next) {
+  /// OPENHCOLL_DECLINED unless one of the open routes takes the blocking call. `run` runs it on
+  /// one.
+  [[gnu::always_inline]] openhcoll_status try_routes(Kind kind, auto run) {
+    for (const FastRoute* route = (*routes_)[OPENHCOLL_BLOCKING][kind]; route != nullptr;
+         route = route->next) {
       const openhcoll_status outcome = run(*route);
       if (outcome == OPENHCOLL_DECLINED) continue;
       route->counter->count(OPENHCOLL_BLOCKING, true);
@@ -91,7 +93,7 @@ class Context : Immovable {
   }
   [[gnu::always_inline]] openhcoll_status run_by_route(const openhcoll_collective& collective) {
     if (!needs_no_lock()) return OPENHCOLL_DECLINED;
-    return try_routes(OPENHCOLL_BLOCKING, collective.kind, [&](const FastRoute& route) {
+    return try_routes(collective.kind, [&](const FastRoute& route) {
       return route.run(route, *group_, upcoming_tags_[OPENHCOLL_BLOCKING], collective);
     });
   }

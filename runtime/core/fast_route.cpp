@@ -1,6 +1,7 @@
 #include "runtime/core/fast_route.hpp"
 
 #include <array>
+#include <type_traits>
 #include <utility>
 
 #include "algos/one_round.hpp"
@@ -35,19 +36,23 @@ struct RoomOnStack : RoomInSchedule {
   alignas(Block) std::array<std::array<std::byte, most_ranks * sizeof(Block)>, 2> lists;
 };
 
-/// Runs `body(call)` on the port, if the collective is one for this route.
-template <Kind kind, typename Room>
-bool enter(const FastRoute& route, auto& port, Room room, const openhcoll_collective& collective,
-           auto body) {
+/// Runs `body(call)` on the port, if the collective is one for this route. Only a route that is not
+/// inlined down to the rings packs data, so that the others stay short.
+template <Kind kind, typename Room, typename Link>
+bool enter(const FastRoute& route, BasicPort<Link>& port, Room room,
+           const openhcoll_collective& collective, auto body) {
   if (family_of(kind) == Family::alltoall &&
       (collective.in_place != 0) != route.is_for_alltoall_in_place) {
     return false;
   }
+  ShortPacking packing(room.schedule);
   PlainCall<kind, Room> plain(collective, port.size(), port.rank(), route.least_bytes,
-                              route.byte_limit, route.user_op, room);
+                              route.byte_limit, route.user_op, room,
+                              std::is_base_of_v<EagerLink, Link> ? &packing : nullptr);
   Call call;
   if (!plain.describe(call)) return false;
   body(call);
+  packing.unpack_results(port);
   if (plain.final_place() != nullptr) {
     port.wait();
     port.copy(plain.final_place(), call.output());
@@ -63,11 +68,11 @@ bool enter_one_round(const FastRoute& route, AnyPort& port, const openhcoll_coll
                      [&](const Call& call) { body(port, call, {}); });
 }
 
-template <Kind kind, bool Waits, bool IsPair, bool InPieces>
+template <Kind kind, bool Waits, bool IsPair>
 bool enter_in_node(const FastRoute& route, Group& group, const Tag& tag,
                    const openhcoll_collective& collective, Schedule& rest, bool spins) {
-  BasicPort<NodeLink<Waits, IsPair, InPieces>> port(
-      {group.engine, group.node_peers, group.ranks, tag, spins}, group.ranks, rest);
+  BasicPort<NodeLink<Waits, IsPair>> port({group.engine, group.node_peers, group.ranks, tag, spins},
+                                          group.ranks, rest);
   if (!enter_one_round<kind>(route, port, collective, rest)) return false;
   port.link().finish();
   return true;
@@ -78,38 +83,23 @@ bool enter_in_node(const FastRoute& route, Group& group, const Tag& tag,
   return WaitingMessages(engine, held).finish(tag, rest);
 }
 
-template <Kind kind, bool IsPair, bool InPieces>
-openhcoll_status run_in_node(const FastRoute& route, Group& group, const Tag& tag,
-                             const openhcoll_collective& collective) {
-  Schedule rest;
-  if (!enter_in_node<kind, true, IsPair, InPieces>(route, group, tag, collective, rest, true))
-    return OPENHCOLL_DECLINED;
-  return rest.done() ? OPENHCOLL_OK : finish_with_lock(group.engine, tag, rest);
-}
-
-template <Kind kind, bool InPieces>
-bool start_in_node(const FastRoute& route, Group& group, const Tag& tag,
-                   const openhcoll_collective& collective, Schedule& rest,
-                   WaitingMessages* waiting) {
-  return enter_in_node<kind, false, false, InPieces>(route, group, tag, collective, rest,
-                                                     waiting != nullptr);
-}
-
-// Flattened, so that a short call makes no function call. For longer ones it is not worth the
-// compile time.
+// Flattened, so that a short call makes no function call.
 
 template <Kind kind, bool IsPair>
 [[gnu::flatten]] openhcoll_status run_in_one_slot(const FastRoute& route, Group& group,
                                                   const Tag& tag,
                                                   const openhcoll_collective& collective) {
-  return run_in_node<kind, IsPair, false>(route, group, tag, collective);
+  Schedule rest;
+  if (!enter_in_node<kind, true, IsPair>(route, group, tag, collective, rest, true))
+    return OPENHCOLL_DECLINED;
+  return rest.done() ? OPENHCOLL_OK : finish_with_lock(group.engine, tag, rest);
 }
 
 template <Kind kind>
 [[gnu::flatten]] bool start_in_one_slot(const FastRoute& route, Group& group, const Tag& tag,
                                         const openhcoll_collective& collective, Schedule& rest,
                                         WaitingMessages* waiting) {
-  return start_in_node<kind, false>(route, group, tag, collective, rest, waiting);
+  return enter_in_node<kind, false, false>(route, group, tag, collective, rest, waiting != nullptr);
 }
 
 EagerMessages& messages_for(Group& group, WaitingMessages* waiting) {
@@ -183,20 +173,14 @@ openhcoll_status run_with_lock(const FastRoute& route, Group& group, const Tag& 
 }
 
 template <Kind kind>
-void choose_for(FastRoute& route, Messages messages, int ranks) {
+void choose_for(FastRoute& route, bool is_in_one_slot, int ranks) {
   const Plan& plan = *route.plan;
   const bool is_one_round = plan.composition == nullptr &&
                             plan.flat.algorithm->body == one_round::body_of<Port>(family_of(kind));
-  if (messages == Messages::several_slots) {
-    if constexpr (kind != OPENHCOLL_BARRIER) {
-      if (!is_one_round) return;
-      route.run = run_in_node<kind, false, true>;
-      route.start = start_in_node<kind, true>;
-    }
-  } else if (ranks == 1) {
+  if (ranks == 1) {
     route.run = run_alone<kind>;
     route.start = start_alone<kind>;
-  } else if (is_one_round && messages == Messages::one_slot) {
+  } else if (is_one_round && is_in_one_slot) {
     route.run = ranks == 2 ? run_in_one_slot<kind, true> : run_in_one_slot<kind, false>;
     route.start = start_in_one_slot<kind>;
   } else {
@@ -207,11 +191,11 @@ void choose_for(FastRoute& route, Messages messages, int ranks) {
 
 }  // namespace
 
-void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, Messages messages) {
+void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, bool is_in_one_slot) {
   static constexpr auto by_kind = []<std::size_t... Kinds>(std::index_sequence<Kinds...>) {
     return std::array{choose_for<static_cast<Kind>(Kinds)>...};
   }(std::make_index_sequence<kind_count>());
-  by_kind[kind](route, messages, shape.ranks);
+  by_kind[kind](route, is_in_one_slot, shape.ranks);
 }
 
 }  // namespace openhcoll

@@ -23,7 +23,7 @@ struct FastRoute {
   std::size_t byte_limit = 0;  // which no message or block reaches
   const Plan* plan = nullptr;
   Statistics::PlanCounter* counter = nullptr;
-  const FastRoute* next = nullptr;  // for longer calls, if all blocks of a call are equal
+  const FastRoute* next = nullptr;  // for longer calls
   // These two are set only in a copy that is made for one call.
   const Reduction* user_op = nullptr;
   const Intercomm* intercomm = nullptr;
@@ -32,10 +32,8 @@ struct FastRoute {
   bool is_open() const { return run != nullptr; }
 };
 
-enum class Messages { any_transport, one_slot, several_slots };
-
-/// Fills in the two functions. A one-round algorithm is inlined, in shared memory down to the
-/// rings. No other can have messages of several slots, and its route then stays closed.
-void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, Messages messages);
+/// Fills in the two functions. A one-round algorithm is inlined, and down to the rings if each of
+/// its messages fits one slot of shared memory.
+void choose_route_functions(FastRoute& route, Kind kind, const Shape& shape, bool is_in_one_slot);
 
 }  // namespace openhcoll

@@ -22,8 +22,7 @@ struct NodePeers {
 /// The link of a port that is inlined down to the rings. With `Waits` it needs no lock, since no
 /// other thread or collective may be active. Between two ranks a call is so short that loop
 /// overhead matters, so `IsPair` makes the size a constant.
-/// With `InPieces` a message may take several slots.
-template <bool Waits, bool IsPair, bool InPieces = false>
+template <bool Waits, bool IsPair>
 class NodeLink {
  public:
   static constexpr bool takes_one_segment_only = true;
@@ -52,7 +51,7 @@ class NodeLink {
     return 0;
   }
 
-  bool try_receive(const RankGroup& own, int from, Bytes& into, Combine& combine) {
+  bool try_receive(const RankGroup& own, int from, Bytes into, const Combine& combine) {
     last_sent_bytes_ = 0;
     const int peer = peers_.by_rank[from];
     const auto peek = [&](const shm::RingReader& ring) {
@@ -63,21 +62,16 @@ class NodeLink {
       peek(peers_.transport->source(peer).ring);
       return receive_for_host_op(engine_, own.process_of(from), tag_, into, combine);
     }
-    if (InPieces &&
-        (combine.reduction == nullptr || cache_line % combine.reduction->element_bytes == 0))
-      return peers_.transport->try_receive_pieces(peer, tag_, into, combine, peek);
     return peers_.transport->try_receive(peer, tag_, into, combine, peek);
   }
 
   /// A rank that ends with a send has time to prepare the slot for its next call.
-  void finish() { peers_.transport->outbox().expect_another(InPieces ? 0 : last_sent_bytes_); }
+  void finish() { peers_.transport->outbox().expect_another(last_sent_bytes_); }
 
  private:
   bool post(std::span<const int> to, ConstBytes message) {
     last_sent_bytes_ = message.size();
-    shm::Outbox& outbox = peers_.transport->outbox();
-    return InPieces ? outbox.post_eager_pieces(to, tag_, message)
-                    : outbox.post_eager(to, tag_, message);
+    return peers_.transport->outbox().post_eager(to, tag_, message);
   }
 
   /// Null if a poll by the host's progress has taken the peer's messages out of its ring.

@@ -12,11 +12,7 @@ std::vector<PlanCache::SizedPlan> PlanCache::build_table(Kind kind, Traits trait
        select_plans(rules_, kind, shape_, traits, options_.conditions)) {
     table.push_back({most_bytes, plan, &statistics_.counter_for(kind, plan, shape_), {}});
   }
-  const bool in_shared_memory = shape_.nodes == 1 && options_.slot_bytes.has_value();
-  add_routes(table, kind, traits, &SizedPlan::route,
-             in_shared_memory ? Messages::one_slot : Messages::any_transport);
-  if (in_shared_memory && shape_.ranks > 1 && options_.longest_eager > options_.slot_bytes)
-    add_routes(table, kind, traits, &SizedPlan::long_route, Messages::several_slots);
+  add_routes(table, kind, traits);
   if (options_.announces && !traits.internal) announce(kind, table);
   return table;
 }
@@ -39,7 +35,7 @@ const PlanCache::SizedPlan& PlanCache::between_groups(Kind kind) {
   if (kind == OPENHCOLL_ALLREDUCE) {
     known->route.plan = &known->plan;
     known->route.least_bytes = 1;
-    choose_route_functions(known->route, kind, shape_, Messages::any_transport);
+    choose_route_functions(known->route, kind, shape_, false);
   }
   return *known;
 }
@@ -56,30 +52,32 @@ void PlanCache::announce(Kind kind, const std::vector<SizedPlan>& table) const {
   log_line(line);
 }
 
-void PlanCache::add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits,
-                           FastRoute SizedPlan::* which, Messages messages) const {
-  const std::size_t longest_in_node =
-      messages == Messages::several_slots
-          ? options_.longest_eager
-          : options_.slot_bytes.value_or(longest_fast_message_over_network);
+void PlanCache::add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits) const {
+  const bool in_shared_memory = shape_.nodes == 1 && options_.slot_bytes.has_value();
+  const std::size_t one_slot = options_.slot_bytes.value_or(longest_fast_message_over_network);
   const FastRoute* next = nullptr;
   for (std::size_t i = table.size(); i-- > 0;) {
-    const Plan& plan = table[i].plan;
-    FastRoute& route = table[i].*which;
-    route = {.least_bytes = i == 0 ? 1 : table[i - 1].most_bytes + 1,
-             .plan = &plan,
-             .counter = table[i].counter,
-             .next = next,
-             .is_for_alltoall_in_place = traits.in_place};
-    const auto longest =
-        longest_fast_call(kind, plan, table[i].most_bytes, shape_, longest_in_node);
-    if (!longest || (i != 0 && *longest < route.least_bytes)) continue;
-    route.byte_limit = *longest + 1;
-    choose_route_functions(route, kind, shape_, messages);
-    // A route must tell by itself whether a call is of its sizes. A barrier has no size, and uneven
-    // blocks choose their plan by their average, which only the checks work out.
-    if (block_sizes_of(kind) == BlockSizes::equal && kind != OPENHCOLL_BARRIER && route.is_open())
+    SizedPlan& entry = table[i];
+    // A route must tell by itself whether a call is of its plan's sizes. A barrier has no size, and
+    // uneven blocks choose their plan by their average, which only the checks work out.
+    if (block_sizes_of(kind) != BlockSizes::equal || kind == OPENHCOLL_BARRIER) next = nullptr;
+    const auto longest_with = [&](std::size_t longest_in_node) {
+      return longest_fast_call(kind, entry.plan, entry.most_bytes, shape_, longest_in_node);
+    };
+    const auto add = [&](FastRoute& route, std::optional<std::size_t> longest, bool in_one_slot) {
+      route = {.least_bytes = i == 0 ? 1 : table[i - 1].most_bytes + 1,
+               .plan = &entry.plan,
+               .counter = entry.counter,
+               .next = next,
+               .is_for_alltoall_in_place = traits.in_place};
+      if (!longest || (i != 0 && *longest < route.least_bytes)) return;
+      route.byte_limit = *longest + 1;
+      choose_route_functions(route, kind, shape_, in_one_slot);
       next = &route;
+    };
+    if (in_shared_memory && shape_.ranks > 1)
+      add(entry.general_route, longest_with(std::max(options_.longest_eager, one_slot)), false);
+    add(entry.route, longest_with(one_slot), in_shared_memory);
   }
 }
 

@@ -21,13 +21,20 @@ class PlanCache : Immovable {
     Plan plan;
     Statistics::PlanCounter* counter;
     FastRoute route;
-    FastRoute long_route;  // for a blocking call whose messages take several slots
+    FastRoute general_route;  // for messages of several slots, and data with gaps
+
+    /// Which no message or block of a call on the fast path reaches.
+    std::size_t fast_byte_limit() const {
+      return std::max(route.byte_limit, general_route.byte_limit);
+    }
+    const FastRoute& route_for(std::size_t bytes) const {
+      return bytes < route.byte_limit ? route : general_route;
+    }
   };
 
-  /// The first route that a call may try unchecked, or null: for blocking calls, nonblocking ones
-  /// and long blocking ones, and by kind.
-  static constexpr std::size_t long_blocking = OPENHCOLL_NONBLOCKING + 1;
-  using Routes = std::array<std::array<const FastRoute*, kind_count>, long_blocking + 1>;
+  /// The first route that a call may try unchecked, or null: for blocking calls and nonblocking
+  /// ones, and by kind.
+  using Routes = std::array<std::array<const FastRoute*, kind_count>, OPENHCOLL_NONBLOCKING + 1>;
 
   struct Options {
     Conditions conditions;
@@ -55,12 +62,8 @@ class PlanCache : Immovable {
 
   /// After a call of this kind and form has been admitted.
   void open_route(Kind kind, Form form) {
-    const auto first_open = [](const FastRoute& route) {
-      return route.is_open() ? &route : route.next;
-    };
-    const SizedPlan& shortest = choose(kind, {}, 0);
-    routes_[form][kind] = first_open(shortest.route);
-    if (form == OPENHCOLL_BLOCKING) routes_[long_blocking][kind] = first_open(shortest.long_route);
+    const FastRoute& shortest = choose(kind, {}, 0).route;
+    routes_[form][kind] = shortest.is_open() ? &shortest : shortest.next;
   }
   const Routes& routes() const { return routes_; }
 
@@ -72,8 +75,7 @@ class PlanCache : Immovable {
 
  private:
   std::vector<SizedPlan> build_table(Kind kind, Traits traits);
-  void add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits,
-                  FastRoute SizedPlan::* which, Messages messages) const;
+  void add_routes(std::vector<SizedPlan>& table, Kind kind, Traits traits) const;
   void announce(Kind kind, const std::vector<SizedPlan>& table) const;
 
   const Rules& rules_;

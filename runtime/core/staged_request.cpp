@@ -40,7 +40,7 @@ StagedRequest::StagedRequest(Runtime& runtime, const Setting& setting, Tag tag,
       runs_in_columns_(!intercomm_ &&
                        runs_in_columns(collective.kind, staging_.call(), setting.me.size)),
       is_fast_(setting.may_take_fast_path && !moves_nothing_ && !staging_.has_view() &&
-               !runs_in_columns_ && staging_.demands().longest_block < choice_.route.byte_limit) {
+               !runs_in_columns_ && staging_.demands().longest_block < choice_.fast_byte_limit()) {
   staging_.call().take_surroundings_of(
       {.patterns = &group_->patterns,
        .state = state_.get(),

@@ -18,6 +18,14 @@ class WaitingMessages final : public EagerMessages {
     engine_.await_message(from, tag, held_);
     return engine_.try_receive(from, tag, into, combine);
   }
+  bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) override {
+    while (true) {
+      const std::size_t missing = into.size();
+      engine_.await_message(from, tag, held_);
+      if (engine_.try_receive_pieces(from, tag, into, combine)) return true;
+      if (into.size() == missing) return false;
+    }
+  }
 
   /// Takes the rest of a schedule, on the scheduled path if need be.
   openhcoll_status finish(Tag tag, Schedule& rest) {

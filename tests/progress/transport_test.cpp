@@ -170,8 +170,7 @@ TEST(SharedMemory, AnEagerReceiveThatStopsHalfwayGoesOnAsAReceiveForTheRest) {
   Buffer result(operand.size());
   Bytes rest = result;
   Combine combine{&sum, operand.data()};
-  EXPECT_FALSE(node.transport(1).try_receive_pieces(0, {0, 1}, rest, combine,
-                                                    std::mem_fn(&shm::RingReader::peek)));
+  EXPECT_FALSE(node.transport(1).try_receive_pieces(0, {0, 1}, rest, combine));
   EXPECT_EQ(rest.size(), result.size() - 12 * kib);
   const Message& received = node.receive(1, 0, 1, rest.size(), combine);
   ASSERT_TRUE(node.all_done());

@@ -30,8 +30,8 @@ TEST(Settings, Defaults) {
   EXPECT_EQ(settings.virtual_nodes, VirtualNodes());
   EXPECT_FALSE(settings.statistics_table);
   EXPECT_EQ(settings.verbose, 0);
-  EXPECT_EQ(settings.slot_count, 48);
-  EXPECT_EQ(settings.slot_bytes, 32 * kib);
+  EXPECT_EQ(settings.slot_count, std::nullopt);
+  EXPECT_EQ(settings.slot_bytes, 64 * kib);
   EXPECT_EQ(settings.single_copy_threshold, std::nullopt);
   EXPECT_EQ(settings.rendezvous_threshold, 0U);
   EXPECT_EQ(settings.spins_before_yield, 200);

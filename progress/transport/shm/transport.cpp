@@ -64,6 +64,24 @@ bool Transport::poll() {
   return moved;
 }
 
+bool Transport::try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
+  // A piece must not end inside an element.
+  if (combine.reduction != nullptr && cache_line % combine.reduction->element_bytes != 0)
+    return try_receive(from, tag, into, combine);
+  Source& source = sources_[from];
+  while (const Cell* cell = source.matcher.has_unexpected() ? nullptr : source.ring.peek()) {
+    const std::size_t bytes = cell->header.bytes();
+    const bool is_last = cell->header == CellHeader(CellKind::last_piece, into.size());
+    const bool is_earlier = cell->header.kind() == CellKind::piece && bytes < into.size();
+    if (cell->tag != tag || !(is_last || is_earlier)) return false;
+    combine.store(into.first(bytes), cell->contents(source.region));
+    consume(source, *cell);
+    if (is_last) return true;
+    combine.skip(into, bytes);
+  }
+  return false;
+}
+
 void Transport::expect_reply_from(int peer) {
   ++sources_[peer].replies_due;
   listen_to(peer);

@@ -31,7 +31,7 @@ class Transport final : public NodeTransport, Sender::Owner {
   bool has_backlog() const override { return sender_.has_backlog(); }
 
   bool try_send(std::span<const int> to, Tag tag, ConstBytes message) override {
-    return message.size() <= outbox_.longest_piece() && outbox_.post_eager(to, tag, message);
+    return outbox_.post_eager_pieces(to, tag, message);
   }
   bool try_receive(int from, Tag tag, Bytes into, const Combine& combine) override {
     return try_receive(from, tag, into, combine,
@@ -49,23 +49,7 @@ class Transport final : public NodeTransport, Sender::Owner {
     consume(source, *cell);
     return true;
   }
-  /// The same for a message in pieces, each of which `combine` can take by itself. If it stops
-  /// halfway, `into` and `combine` are left as a receive for the rest.
-  bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine, auto peek) {
-    Source& source = sources_[from];
-    while (const Cell* cell = source.matcher.has_unexpected() ? nullptr : peek(source.ring)) {
-      const std::size_t bytes = cell->header.bytes();
-      const bool is_last = cell->header == CellHeader(CellKind::last_piece, into.size());
-      const bool is_earlier = cell->header.kind() == CellKind::piece && bytes < into.size();
-      if (cell->tag != tag || !(is_last || is_earlier)) return false;
-      combine.store(into.first(bytes), cell->contents(source.region));
-      consume(source, *cell);
-      if (is_last) return true;
-      into = into.subspan(bytes);
-      if (combine.reduction != nullptr) combine.operand += bytes;
-    }
-    return false;
-  }
+  bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) override;
   bool probe(int from, Tag /*tag*/) override {
     return has_unexpected_from(from) || sources_[from].ring.peek() != nullptr;
   }
