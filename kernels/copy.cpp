@@ -33,7 +33,7 @@ constexpr std::size_t shortest_string_move = 2 * kib;
 template <std::size_t Width>
 [[gnu::always_inline]] inline void copy_lines(std::byte* to, const std::byte* from,
                                               std::size_t bytes) {
-  if (bytes >= shortest_string_move && copy_loops.sweep == Sweep::straight) {
+  if (bytes >= shortest_string_move && copy_loops.has_string_moves()) {
     return move_string(to, from, bytes);
   }
   // The first and last lines may overlap their neighbours, so that the rest are stored aligned.

@@ -29,6 +29,9 @@ struct CopyLoops {
   /// From this length on, a result is written past the caches.
   std::size_t shortest_streamed_result = never;
 
+  /// Whether a copy writes whole lines without fetching them first.
+  bool has_string_moves() const { return sweep == Sweep::straight; }
+
   bool operator==(const CopyLoops&) const = default;
 };
 

@@ -1,4 +1,4 @@
-// Which slots an outbox uses when they rotate.
+// Which slots an outbox uses when they rotate or migrate.
 #include "progress/transport/shm/outbox.hpp"
 
 #include <gtest/gtest.h>
@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <set>
 #include <vector>
+
+#include "tests/progress/shm_node.hpp"
 
 namespace openhcoll::testing {
 namespace {
@@ -62,6 +64,47 @@ TEST_F(RotatingSlots, OnlyMessagesOfSeveralPiecesKeepToThePreferredOnes) {
 
 TEST_F(RotatingSlots, AWriterThatRunsAheadGetsAllOfThem) {
   EXPECT_EQ(slots_used_by_messages_of(slots), slots);
+}
+
+class MigratingSlots : public ::testing::Test {
+ protected:
+  MigratingSlots() {
+    for (const int rank : shm_node::Node::everyone) {
+      for (const int peer : {0, 1, 2}) node_.outbox(rank).let_slots_migrate_to(peer);
+    }
+  }
+
+  /// Where the first of `to` finds the message.
+  const std::byte* pass(int from, const std::vector<int>& to) {
+    node_.send(from, to, 1, shm_node::Buffer(100));
+    const shm::Transport::Source& source = node_.transport(to[0]).source(from);
+    const std::byte* slot = source.ring.peek()->contents(source.region);
+    for (const int reader : to) node_.receive(reader, from, 1, 100);
+    EXPECT_TRUE(node_.all_done());
+    return slot;
+  }
+
+ private:
+  shm_node::Node node_{{}, shm::RegionLayout(4, 24, 64 * kib).in_huge_pages(8 * mib)};
+};
+
+TEST_F(MigratingSlots, AReaderWritesItsNextMessageWhereItHasJustRead) {
+  const std::byte* slot = pass(0, {1});
+  EXPECT_EQ(pass(1, {2}), slot);
+  EXPECT_EQ(pass(2, {0}), slot);
+}
+
+TEST_F(MigratingSlots, NoneGoesToSeveralReadersOrToAFarOne) {
+  const std::byte* slot = pass(0, {1});
+  EXPECT_NE(pass(1, {0, 2}), slot);
+  EXPECT_NE(pass(1, {3}), slot);
+  EXPECT_EQ(pass(1, {0}), slot);
+}
+
+TEST_F(MigratingSlots, AWriterThatHasGivenAllAwayUsesItsOwn) {
+  for (int message = 0; message < 100; ++message) pass(0, {1});
+  const std::byte* own = pass(0, {1});
+  EXPECT_NE(pass(1, {0}), own);
 }
 
 }  // namespace

@@ -77,6 +77,16 @@ TEST(SharedMemory, RandomTrafficThroughSlotsUsedInEveryWay) {
   check_random_traffic(5, std::move(node));
 }
 
+TEST(SharedMemory, RandomTrafficThroughMigratingSlots) {
+  const auto layout = shm::RegionLayout(Node::ranks, 62, 28 * kib).in_huge_pages(8 * mib);
+  ASSERT_GT(layout.migrating_slots().count, 2);
+  Node node({}, layout);
+  for (const int rank : Node::everyone) {
+    for (const int peer : {0, 1, 2}) node.outbox(rank).let_slots_migrate_to(peer);
+  }
+  check_random_traffic(11, std::move(node), 2000, 17);
+}
+
 TEST(SharedMemory, RandomTrafficThroughTheSmallestRegions) {
   shm::RegionLayout layout(Node::ranks, 32, 32 * kib);
   while (const auto smaller = layout.shrunk_to(layout.region_bytes() - 1)) layout = *smaller;

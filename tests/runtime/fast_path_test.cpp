@@ -58,6 +58,34 @@ TEST(FastPath, ANonblockingCallThatFindsItsMessagesIsDoneAtOnce) {
   });
 }
 
+TEST(FastPath, ANonblockingCallTakesAMessageOfSeveralSlots) {
+  run_job(2, {{"HCOLL_SINGLE_COPY_THRESHOLD", "off"}}, [](const ThreadRank& me) {
+    constexpr int count = 25'000;
+    for (const int late : {0, 1}) {
+      const Doubles mine(count, me.rank + 1);
+      Doubles sums(count);
+      if (me.rank == late) me.meet();
+      openhcoll_request* request =
+          start(me.world, on_doubles(OPENHCOLL_ALLREDUCE, mine.data(), sums.data(), count));
+      if (me.rank != late) me.meet();
+      finish(request);
+      EXPECT_TRUE(sums == Doubles(count, 3));
+    }
+    EXPECT_EQ(openhcoll_fast_path_calls(me.runtime), 2U);
+  });
+}
+
+TEST(FastPath, AMessageOfSeveralSlotsIsTruncatedInItsLast) {
+  run_job(2, {{"HCOLL_SINGLE_COPY_THRESHOLD", "off"}}, [](const ThreadRank& me) {
+    constexpr int count = 25'000;
+    Doubles values(count, me.rank + 1);
+    EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_BCAST, nullptr, values.data(), count - me.rank)),
+              me.rank == 0 ? OPENHCOLL_OK : OPENHCOLL_TRUNCATED);
+    EXPECT_EQ(std::ranges::count(values, 1.0), count - me.rank);
+    EXPECT_EQ(openhcoll_fast_path_calls(me.runtime), 1U);
+  });
+}
+
 TEST_P(FastPair, ABlockingCallReportsTruncation) {
   run_on_two([](const ThreadRank& me) {
     Doubles values(3, me.rank + 1);

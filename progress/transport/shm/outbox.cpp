@@ -106,6 +106,8 @@ std::size_t Outbox::Slot::place_for(std::size_t bytes) const {
 
 void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, CellKind kind, ConstBytes payload) {
   if (to.empty()) return;
+  if (to.size() == 1 && !migrating_slots_.empty() && connections_[to[0]].takes_migrating_slots)
+    return post_in_migrating_slot(connections_[to[0]], tag, kind, payload);
   // Freeing early keeps long payloads within a few slots.
   if (&pool == &pools_[1] && !pool.rotates && pool.slots.size() - pool.free.size() >= warm_slots) {
     for (const int peer : to) collect(peer);

@@ -58,8 +58,6 @@ class Outbox {
   /// Only after `has_room`.
   void post(Peers to, Tag tag, CellKind kind, ConstBytes payload) {
     if (payload.size() > Cell::inline_bytes) {
-      if (to.size() == 1 && !migrating_slots_.empty() && connections_[to[0]].takes_migrating_slots)
-        return post_in_migrating_slot(connections_[to[0]], tag, kind, payload);
       return post_in_slot(pool_for(payload.size()), to, tag, kind, payload);
     }
     for (const int peer : to) connections_[peer].post_inline(tag, kind, payload);

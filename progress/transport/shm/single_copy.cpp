@@ -1,9 +1,11 @@
 // The part of the transport that makes single copies.
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cerrno>
 #include <utility>
 
+#include "kernels/copy_loops.hpp"
 #include "kernels/reduce.hpp"
 #include "progress/operation.hpp"
 #include "progress/transport/shm/remote_memory.hpp"
@@ -26,6 +28,24 @@ std::size_t next_piece(const Transfer& copy) {
 /// Whether another process can find the same kernel, and apply it to any whole cache lines.
 bool can_be_shared(const Reduction& reduction) {
   return !is_host_op(reduction.op) && std::has_single_bit(reduction.element_bytes);
+}
+
+/// Takes a piece that lies in a shared heap. So may the result, whose lines another rank then has
+/// in its cache. A kernel's stores would fetch each of them, and a string move does not.
+void deliver_mapped(Transfer& copy, ConstBytes piece) {
+  const Combine& combine = copy.combine;
+  if (!copy_loops.has_string_moves() || combine.reduction == nullptr ||
+      !can_be_shared(*combine.reduction) || combine.operand == copy.data.data())
+    return copy.deliver(piece);
+  alignas(cache_line) std::array<std::byte, 8 * kib> result;
+  for (std::size_t at = 0; at < piece.size(); at += result.size()) {
+    const std::size_t bytes = std::min(result.size(), piece.size() - at);
+    Combine of_part = combine;
+    of_part.operand += copy.moved;
+    of_part.apply(result.data(), &piece[at], 0, bytes);
+    copy_memory(&copy.data[copy.moved], result.data(), bytes);
+    copy.moved += bytes;
+  }
 }
 
 }  // namespace
@@ -98,7 +118,7 @@ void Transport::ask_for_help(Transfer& receive) {
 void Transport::read_a_piece(Transfer& receive) {
   const ConstBytes piece(receive.source + receive.moved, next_piece(receive));
   if (receive.stage == mapped) {
-    if (!piece.empty()) receive.deliver(piece);
+    if (!piece.empty()) deliver_mapped(receive, piece);
   } else if (const int error =
                  read_remote(single_copy_.processes[receive.peer], address_of(piece.data()),
                              receive.data.subspan(receive.moved, piece.size()))) {
@@ -150,7 +170,7 @@ void Transport::write_a_piece(Transfer& write) {
   const ConstBytes piece(write.source + write.moved, next_piece(write));
   bool has_failed = false;
   if (write.stage == mapped) {
-    write.deliver(piece);
+    deliver_mapped(write, piece);
   } else {
     has_failed = write_remote(single_copy_.processes[write.peer],
                               address_of(write.data.data()) + write.moved, piece) != 0;

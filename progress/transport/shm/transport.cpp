@@ -64,6 +64,15 @@ bool Transport::poll() {
   return moved;
 }
 
+void Transport::keep_slot_of(const Cell& cell, const Source& from) {
+  if (cell.place().migrates) outbox_.keep_slot(from.region + cell.place().offset);
+}
+
+void Transport::consume(Source& from, const Cell& cell) {
+  if (!cell.is_inline()) keep_slot_of(cell, from);
+  from.ring.consume();
+}
+
 bool Transport::try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
   // A piece must not end inside an element.
   if (combine.reduction != nullptr && cache_line % combine.reduction->element_bytes != 0)

@@ -46,7 +46,8 @@ class Transport final : public NodeTransport, Sender::Owner {
       return false;
     }
     combine.store(into, cell->contents(source.region));
-    consume(source, *cell);
+    if (into.size() > Cell::inline_bytes) keep_slot_of(*cell, source);
+    source.ring.consume();
     return true;
   }
   bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) override;
@@ -91,11 +92,9 @@ class Transport final : public NodeTransport, Sender::Owner {
   std::optional<RemoteBuffer> offer_single_copy(const Transfer& send) const override;
   void expect_reply_from(int peer) override;
 
-  void consume(Source& from, const Cell& cell) {
-    if (!cell.is_inline() && cell.place().migrates)
-      outbox_.keep_slot(from.region + cell.place().offset);
-    from.ring.consume();
-  }
+  /// For a cell whose payload lay in a slot, and has been read.
+  void keep_slot_of(const Cell& cell, const Source& from);
+  void consume(Source& from, const Cell& cell);
 
   void listen_to(int peer);
   bool drain(int peer);
