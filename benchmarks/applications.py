@@ -1,24 +1,25 @@
 """Times Debian's applications with and without OpenHcoll, in alternation, on one node.
 
-A speed-up is the median of the ratios within a round, by the wall clock of mpirun. Each application
-is also run once under the advisor, whose prediction stands beside the measurement.
+The variants of a round take turns of 50 ms, and a speed-up is the median of the ratios within a
+round. Each application is also run alone under the advisor, whose prediction stands beside that.
 """
 
 import argparse
 import json
 import os
+import random
 import re
 import shutil
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean, median
 
 import libraries
+import turns
 
 INPUTS = libraries.TOP / "benchmarks/inputs"
 CAVITY = Path("/usr/share/doc/openfoam-examples/examples/incompressible/icoFoam/cavity/cavity")
@@ -60,36 +61,39 @@ APPLICATIONS = {
 
 def compare(name: str, arguments: argparse.Namespace, folder: Path) -> float:
     application = APPLICATIONS[name]
-    if application.prepare:
-        application.prepare(folder, arguments.ranks)
     mpirun = ["mpirun.openmpi", "-n", str(arguments.ranks), "--bind-to", "core"]
     commands = arguments.prefix.resolve() / "bin"
     hcoll_run = str(commands / "hcoll-run")
-    results = set()
-
-    def output_of(*command: str) -> str:
-        return subprocess.check_output([*mpirun, *command], cwd=folder, text=True, timeout=600)
-
-    def seconds_under(*wrapper: str) -> float:
-        start = time.monotonic()
-        output = output_of(*wrapper, *application.command)
-        results.add(re.findall(application.result, output)[-1])
-        return time.monotonic() - start
-
     wrappers: dict[str, list[str]] = {
         "bare": [],
-        "ours": ["env", "HCOLL_STATS=statistics.json", hcoll_run],
+        "ours": ["env", "HCOLL_STATS=../statistics.json", hcoll_run],
+        "again": [],
         "heap": ["env", "HCOLL_SHARED_HEAP=1", hcoll_run],
         "recording": [hcoll_run, "--advise"],
     }
     order = ["bare", "ours", *arguments.also]
-    seconds_under(*wrappers["recording"])  # which also brings the files into memory
-    output_of(str(commands / "hcoll-advise"), "--json", "advice.json")
+    for variant in wrappers:
+        (folder / variant).mkdir()
+        if application.prepare:
+            application.prepare(folder / variant, arguments.ranks)
+
+    # This also brings the files into memory.
+    advise = [str(commands / "hcoll-advise"), "--json", "../advice.json"]
+    for command in ([*wrappers["recording"], *application.command], advise):
+        subprocess.check_output([*mpirun, *command], cwd=folder / "recording", timeout=600)
+
+    results = set()
     times: dict[str, list[float]] = {variant: [] for variant in order}
-    for first in range(arguments.rounds):
-        for turn in range(len(order)):
-            variant = order[(first + turn) % len(order)]
-            times[variant].append(seconds_under(*wrappers[variant]))
+    for _ in range(arguments.rounds):
+        order_of_round = random.sample(order, len(order))
+        jobs = [
+            turns.Job(mpirun, wrappers[one] + application.command, arguments.ranks, folder / one)
+            for one in order_of_round
+        ]
+        turns.run_in_turns(jobs)
+        for variant, job in zip(order_of_round, jobs, strict=True):
+            times[variant].append(job.seconds)
+            results.add(re.findall(application.result, job.output.read_text())[-1])
 
     if len(results) != 1:
         sys.exit(f"{name} gave different results: {results}")
@@ -106,7 +110,7 @@ def compare(name: str, arguments: argparse.Namespace, folder: Path) -> float:
     for variant in order[1:]:
         ratios = [bare / own for bare, own in zip(times["bare"], times[variant], strict=True)]
         speedups[variant] = median(ratios)
-        print(f"  {variant:10} {median(ratios):.2f}x ({min(ratios):.2f} to {max(ratios):.2f})")
+        print(f"  {variant:10} {median(ratios):.3f}x ({min(ratios):.2f} to {max(ratios):.2f})")
     sys.stdout.flush()
     return speedups["ours"]
 
@@ -115,7 +119,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/compare-applications", description=__doc__)
     add = parser.add_argument
     add("--only", nargs="+", choices=APPLICATIONS, default=list(APPLICATIONS))
-    add("--also", nargs="+", choices=["heap", "recording"], default=[], help="further variants")
+    add(
+        "--also",
+        nargs="+",
+        choices=["heap", "recording", "again"],
+        default=[],
+        help="further variants; again is the bare MPI once more, which shows the noise",
+    )
     add("--ranks", type=int, default=2, help="each gets a core [2]")
     add("--rounds", type=int, default=9, choices=range(1, 1000), metavar="N", help="[9]")
     add("--prefix", type=Path, default=libraries.TOP / "build", help="OpenHcoll's tree [build]")
