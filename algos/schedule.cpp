@@ -65,23 +65,25 @@ bool receive_for_host_op(EagerMessages& messages, int from, Tag tag, Bytes into,
 }
 
 bool Schedule::try_next(EagerMessages& messages, Tag tag) {
-  Action action = next().after(state_->taken);
+  const Action& action = next();
   tag = tag.of_stream(action.stream);
   switch (action.kind) {
     case Action::send:
     case Action::push: {
-      const std::size_t sent = messages.try_send(action.destinations(), tag, action.data);
-      state_->taken += sent;
-      if (sent != action.destinations().size()) return false;
+      const std::span<const int> to = action.destinations();
+      state_->taken += messages.try_send(to.subspan(state_->taken), tag, action.data);
+      if (state_->taken != to.size()) return false;
       break;
     }
     case Action::receive:
-    case Action::post_receive:
-      if (!receive_eagerly(messages, action.peer, tag, action.data, action.combine)) {
-        state_->taken = next().data.size() - action.data.size();
-        return false;
-      }
-      break;
+    case Action::post_receive: {
+      Bytes into = action.data;
+      Combine combine = action.combine;
+      combine.skip(into, state_->taken);
+      if (receive_eagerly(messages, action.peer, tag, into, combine)) break;
+      state_->taken = action.data.size() - into.size();
+      return false;
+    }
     case Action::copy:
       copy_bytes(action.data.data(), action.combine.operand, action.data.size());
       break;

@@ -30,7 +30,8 @@ target_include_directories(mpi_abi_headers SYSTEM INTERFACE abi)
 
 foreach(mpi IN LISTS OPENHCOLL_ALL_MPIS ITEMS abi)
   add_library(rte_mpi_${mpi} OBJECT
-    mpi/adapter.cpp mpi/callbacks.cpp mpi/datatypes.cpp mpi/messages.cpp mpi/topology.cpp)
+    mpi/adapter.cpp mpi/callbacks.cpp mpi/datatypes.cpp mpi/declined_requests.cpp mpi/messages.cpp
+    mpi/topology.cpp)
   target_link_libraries(rte_mpi_${mpi} PUBLIC rte_types mpi_${mpi}_headers ${CMAKE_DL_LIBS})
 
   # Not linked with the MPI: it binds to the one that the program has loaded, whatever its name.

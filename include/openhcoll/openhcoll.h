@@ -275,6 +275,14 @@ typedef struct openhcoll_group {
 typedef struct openhcoll_runtime openhcoll_runtime;
 typedef struct openhcoll_context openhcoll_context;
 typedef struct openhcoll_request openhcoll_request;
+typedef struct openhcoll_declined_request openhcoll_declined_request;
+
+/* What the program is doing with a request of the host's. */
+typedef enum openhcoll_activity {
+  OPENHCOLL_STARTING, /* a run of a persistent one */
+  OPENHCOLL_POLLING,  /* a test, or a wait that another request could end */
+  OPENHCOLL_WAITING
+} openhcoll_activity;
 
 OPENHCOLL_API const char* openhcoll_version(void);
 /* Why this thread's last call answered OPENHCOLL_INVALID_ARGUMENT. */
@@ -390,6 +398,20 @@ OPENHCOLL_API openhcoll_status openhcoll_watch(openhcoll_request* request, void*
 OPENHCOLL_API void* openhcoll_take_finished(openhcoll_runtime* runtime);
 /* Waits first, if the collective is still running. */
 OPENHCOLL_API void openhcoll_request_free(openhcoll_request* request);
+
+/* The rest is optional, and lets the switches that time calls see the host's own requests. This is
+ * nonzero if one of them is on. */
+OPENHCOLL_API int openhcoll_times_declined_calls(openhcoll_runtime* runtime);
+/* After openhcoll_start or openhcoll_prepare has declined a call, and the host has made its own
+ * request. Null if no switch watches that. */
+OPENHCOLL_API openhcoll_declined_request* openhcoll_end_declined_start(openhcoll_context* context);
+/* Before and after each call of the program's with that request. The call's time is shared evenly
+ * among its `requests`. */
+OPENHCOLL_API void openhcoll_declined_request_enter(openhcoll_declined_request* request,
+                                                    openhcoll_activity activity);
+OPENHCOLL_API void openhcoll_declined_request_leave(openhcoll_declined_request* request,
+                                                    int is_complete, int requests);
+OPENHCOLL_API void openhcoll_declined_request_free(openhcoll_declined_request* request);
 
 #ifdef __cplusplus
 }

@@ -53,9 +53,9 @@ bool Engine::try_receive(int from, Tag tag, Bytes into, const Combine& combine) 
 }
 
 bool Engine::try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
+  if (try_receive(from, tag, into, combine)) return true;
   const int peer = peer_of(from);
-  return peer >= 0 ? transports_.node->try_receive_pieces(peer, tag, into, combine)
-                   : transports_.network->try_receive(from, tag, into, combine);
+  return peer >= 0 && transports_.node->try_receive_pieces(peer, tag, into, combine);
 }
 
 void Engine::poll_until(Pending& batch, std::function<bool()> is_done) {

@@ -45,6 +45,7 @@ struct Buffering {
 /// A transport inside one node. Its peers are numbered from 0, and a send may have several.
 class NodeTransport : public Transport {
  public:
+  /// As in EagerMessages, after `try_receive` has failed.
   virtual bool try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) = 0;
   virtual void allow_backlog(Buffering buffering) = 0;
   virtual bool has_backlog() const = 0;

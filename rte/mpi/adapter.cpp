@@ -1,6 +1,7 @@
 #include "rte/mpi/adapter.hpp"
 
 #include "rte/mpi/datatypes.hpp"
+#include "rte/mpi/declined_requests.hpp"
 
 namespace openhcoll::mpi {
 namespace {
@@ -67,6 +68,7 @@ int report_and_abort(MPI_Comm comm, int code) {
 }
 
 void stop_runtime() {
+  declined_requests::stop();
   core.finalize(adapter.runtime);
   adapter.runtime = nullptr;
   PMPI_Comm_free(&adapter.self);

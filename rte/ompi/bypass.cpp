@@ -6,6 +6,7 @@
 #include <string>
 #include <utility>
 
+#include "rte/mpi/declined_requests.hpp"
 #include "rte/mpi/signatures.hpp"
 #include "rte/ompi/requests.hpp"
 
@@ -48,7 +49,9 @@ struct Collective<kind, fill_in> {
     const int error = request == nullptr ? host_blocking(arguments..., ours.handle)
                                          : host_nonblocking(arguments..., ours.handle, request);
     ours.is_in_declined_call = false;
-    if (request == nullptr) core.end_declined_call(ours.context);
+    if (request != nullptr)
+      return declined_requests::make(ours, OPENHCOLL_NONBLOCKING, request, [&] { return error; });
+    core.end_declined_call(ours.context);
     return error;
   }
 
@@ -90,8 +93,59 @@ decltype(MPI_Wait)* host_wait;
 
 /// Our own loop notices the end sooner than Open MPI's, which polls all of its transports.
 int wait(MPI_Request* handle, MPI_Status* status) {
+  const declined_requests::InUse in_use(OPENHCOLL_WAITING, 1, handle);
   if (serving && handle != nullptr && *handle != nullptr) requests::await_if_ours(*handle);
   return host_wait(handle, status);
+}
+
+/// For the other functions that take requests, while the host's own are watched.
+template <auto function, openhcoll_activity activity>
+struct Watching;
+
+template <typename... Rest, int (*function)(MPI_Request*, Rest...), openhcoll_activity activity>
+struct Watching<function, activity> {
+  static inline decltype(function) host;
+  static int ours(MPI_Request* handle, Rest... rest) {
+    const declined_requests::InUse in_use(activity, 1, handle);
+    return host(handle, rest...);
+  }
+};
+
+template <typename... Rest, int (*function)(int, MPI_Request*, Rest...),
+          openhcoll_activity activity>
+struct Watching<function, activity> {
+  static inline decltype(function) host;
+  static int ours(int count, MPI_Request* handles, Rest... rest) {
+    const declined_requests::InUse in_use(activity, count, handles);
+    return host(count, handles, rest...);
+  }
+};
+
+template <auto function, openhcoll_activity activity>
+void watch(const char* name) {
+  interpose(name, Watching<function, activity>::host, Watching<function, activity>::ours);
+}
+
+decltype(MPI_Request_free)* host_request_free;
+
+int request_free(MPI_Request* handle) {
+  declined_requests::forget(handle);
+  return host_request_free(handle);
+}
+
+void watch_declined_requests() {
+  declined_requests::start();
+  if (!declined_requests::are_watched) return;
+  watch<MPI_Start, OPENHCOLL_STARTING>("MPI_Start");
+  watch<MPI_Startall, OPENHCOLL_STARTING>("MPI_Startall");
+  watch<MPI_Test, OPENHCOLL_POLLING>("MPI_Test");
+  watch<MPI_Testany, OPENHCOLL_POLLING>("MPI_Testany");
+  watch<MPI_Testsome, OPENHCOLL_POLLING>("MPI_Testsome");
+  watch<MPI_Testall, OPENHCOLL_POLLING>("MPI_Testall");
+  watch<MPI_Waitany, OPENHCOLL_POLLING>("MPI_Waitany");
+  watch<MPI_Waitsome, OPENHCOLL_POLLING>("MPI_Waitsome");
+  watch<MPI_Waitall, OPENHCOLL_WAITING>("MPI_Waitall");
+  interpose("MPI_Request_free", host_request_free, request_free);
 }
 
 }  // namespace
@@ -106,6 +160,7 @@ void start() {
     interpose(names.nonblocking, Entry::host_nonblocking, Entry::nonblocking);
   });
   interpose("MPI_Wait", host_wait, wait);
+  watch_declined_requests();
   redirect("MPI_Abort", reinterpret_cast<void*>(report_and_abort));
 }
 

@@ -5,6 +5,7 @@
 #include <atomic>
 #include <utility>
 
+#include "rte/mpi/declined_requests.hpp"
 #include "rte/mpi/idle_reduce.hpp"
 #include "rte/mpi/signatures.hpp"
 #include "rte/ompi/bypass.hpp"
@@ -83,19 +84,17 @@ struct Collective<kind, fill_in> {
     return block_below(state, arguments...);
   }
 
-  static bool take(openhcoll_form form, ModuleState& state, Arguments... arguments,
-                   MPI_Request* handle) {
+  static int make_request(openhcoll_form form, ModuleState& state, Arguments... arguments,
+                          MPI_Request* handle, auto on_host) {
     const Communicator* ours = served(state);
-    if (ours == nullptr || ours->is_in_declined_call) return false;
+    if (ours == nullptr || ours->is_in_declined_call) return on_host();
     const bool persistent = form == OPENHCOLL_PERSISTENT;
     RetainedHandles retained;
     Builder builder(kind, *ours, &retained);
     fill_in(builder, arguments...);
-    if (builder.template is_empty<kind>()) {
-      return request_make_empty(handle, persistent) == MPI_SUCCESS;
-    }
+    if (builder.template is_empty<kind>()) return request_make_empty(handle, persistent);
     openhcoll_request* request = submit_request(builder, *ours, form);
-    if (request == nullptr) return false;
+    if (request == nullptr) return declined_requests::make(*ours, form, handle, on_host);
     if constexpr (kind == OPENHCOLL_REDUCE) {
       const auto host_call = [&](MPI_Request* idle, Arguments... as_idle) {
         const TableEntry below = entry_below(&state, kind, form);
@@ -106,7 +105,7 @@ struct Collective<kind, fill_in> {
     }
     bypass::note_taken(state, kind, form);
     *handle = requests::add(request, ours->handle, persistent, std::move(retained));
-    return true;
+    return MPI_SUCCESS;
   }
 
   static int nonblocking(Arguments... arguments, MPI_Comm comm, MPI_Request* request,
@@ -114,17 +113,20 @@ struct Collective<kind, fill_in> {
     ModuleState& state = state_of(module);
     const bool is_from_program =
         !Binding::matters_for(kind) || bindings[kind].contains(__builtin_return_address(0));
-    if (is_from_program && take(OPENHCOLL_NONBLOCKING, state, arguments..., request)) {
-      return MPI_SUCCESS;
-    }
-    return call(entry_below(&state, kind, OPENHCOLL_NONBLOCKING), arguments..., comm, request);
+    const auto on_host = [&] {
+      return call(entry_below(&state, kind, OPENHCOLL_NONBLOCKING), arguments..., comm, request);
+    };
+    if (!is_from_program) return on_host();
+    return make_request(OPENHCOLL_NONBLOCKING, state, arguments..., request, on_host);
   }
 
   static int persistent(Arguments... arguments, MPI_Comm comm, MPI_Info info, MPI_Request* request,
                         void* module) {
     ModuleState& state = state_of(module);
-    if (take(OPENHCOLL_PERSISTENT, state, arguments..., request)) return MPI_SUCCESS;
-    return call(entry_below(&state, kind, OPENHCOLL_PERSISTENT), arguments..., comm, info, request);
+    return make_request(OPENHCOLL_PERSISTENT, state, arguments..., request, [&] {
+      return call(entry_below(&state, kind, OPENHCOLL_PERSISTENT), arguments..., comm, info,
+                  request);
+    });
   }
 };
 

@@ -1,6 +1,7 @@
 // The entry points of the collectives: every form of each is made from its signature.
 #include <utility>
 
+#include "rte/mpi/declined_requests.hpp"
 #include "rte/mpi/idle_reduce.hpp"
 #include "rte/mpi/signatures.hpp"
 #include "rte/pmpi/communicators.hpp"
@@ -61,16 +62,16 @@ struct Collective<kind, fill_in> {
     return host_blocking(arguments..., comm);
   }
 
-  static bool take(openhcoll_form form, Arguments... arguments, MPI_Comm comm,
-                   MPI_Request* handle) {
+  static int make_request(openhcoll_form form, Arguments... arguments, MPI_Comm comm,
+                          MPI_Request* handle, auto on_host) {
     const Communicator* ours = served(comm, kind, form);
-    if (ours == nullptr) return false;
+    if (ours == nullptr) return on_host();
     RetainedHandles retained;
     Builder builder(kind, *ours, &retained);
     fill_in(builder, arguments...);
     if (handle == nullptr) builder.fall_back(ArgumentBuilder::invalid);
     openhcoll_request* request = submit_request(builder, *ours, form);
-    if (request == nullptr) return false;
+    if (request == nullptr) return declined_requests::make(*ours, form, handle, on_host);
     if constexpr (kind == OPENHCOLL_REDUCE) {
       const auto host_call = [&](MPI_Request* idle, Arguments... as_idle) {
         return form == OPENHCOLL_PERSISTENT ? host_persistent(as_idle..., comm, MPI_INFO_NULL, idle)
@@ -85,18 +86,18 @@ struct Collective<kind, fill_in> {
       *handle = requests::begin_run(record);
       requests::release(record);
     }
-    return true;
+    return MPI_SUCCESS;
   }
 
   static int nonblocking(Arguments... arguments, MPI_Comm comm, MPI_Request* request) {
-    if (take(OPENHCOLL_NONBLOCKING, arguments..., comm, request)) return MPI_SUCCESS;
-    return host_nonblocking(arguments..., comm, request);
+    return make_request(OPENHCOLL_NONBLOCKING, arguments..., comm, request,
+                        [&] { return host_nonblocking(arguments..., comm, request); });
   }
 
   static int persistent(Arguments... arguments, MPI_Comm comm, MPI_Info info,
                         MPI_Request* request) {
-    if (take(OPENHCOLL_PERSISTENT, arguments..., comm, request)) return MPI_SUCCESS;
-    return host_persistent(arguments..., comm, info, request);
+    return make_request(OPENHCOLL_PERSISTENT, arguments..., comm, request,
+                        [&] { return host_persistent(arguments..., comm, info, request); });
   }
 };
 

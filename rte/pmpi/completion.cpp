@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "rte/mpi/declined_requests.hpp"
 #include "rte/pmpi/communicators.hpp"
 #include "rte/pmpi/persistent.hpp"
 
@@ -14,6 +15,7 @@ using requests::CompletionCall;
 
 enum class Mode {
   wait,
+  wait_for_any,
   test,
   query  // the MPI_Request_get_status functions, in which MPICH does not poll a request
 };
@@ -21,14 +23,17 @@ enum class Mode {
 /// Calls the host's function. A failed collective of ours is recorded in `seen`.
 template <Mode mode>
 int call_host(int count, MPI_Request* handles, CompletionCall& seen, auto call) {
+  constexpr bool waits = mode == Mode::wait || mode == Mode::wait_for_any;
+  const declined_requests::InUse in_use(mode == Mode::wait ? OPENHCOLL_WAITING : OPENHCOLL_POLLING,
+                                        count, handles);
   if (!requests::any_active()) return call();
   const persistent::Substitution runs(count, handles);
-  if (mode == Mode::wait && count == 1 && handles != nullptr) requests::await_if_ours(*handles);
+  if (waits && count == 1 && handles != nullptr) requests::await_if_ours(*handles);
   if (mode == Mode::query) {
     core.progress(adapter.runtime);
     requests::complete_finished();
   }
-  seen.requests = mode == Mode::wait ? count : 0;
+  seen.requests = waits ? count : 0;
   CompletionCall* const outer = std::exchange(requests::current_completion, &seen);
   const int error = call();
   requests::current_completion = outer;
@@ -115,17 +120,18 @@ void wrap(const char* name) {
 
 void intercept_completion() {
   using enum Mode;
+  declined_requests::start();
   wrap<One<wait>>("MPI_Wait");
   wrap<One<test, int*>>("MPI_Test");
   wrap<ByValue<int*, MPI_Status*>>("MPI_Request_get_status");
   wrap<ByValue<>>("MPIX_Request_is_complete");
-  wrap<Any<wait>>("MPI_Waitany");
+  wrap<Any<wait_for_any>>("MPI_Waitany");
   wrap<Any<test, int*>>("MPI_Testany");
   wrap<Any<query, int*>>("MPI_Request_get_status_any");
   wrap<All<wait>>("MPI_Waitall");
   wrap<All<test, int*>>("MPI_Testall");
   wrap<All<query, int*>>("MPI_Request_get_status_all");
-  wrap<Some<wait>>("MPI_Waitsome");
+  wrap<Some<wait_for_any>>("MPI_Waitsome");
   wrap<Some<test>>("MPI_Testsome");
   wrap<Some<query>>("MPI_Request_get_status_some");
 }

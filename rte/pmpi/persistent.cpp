@@ -4,6 +4,7 @@
 #include <array>
 #include <unordered_map>
 
+#include "rte/mpi/declined_requests.hpp"
 #include "rte/pmpi/communicators.hpp"
 
 namespace openhcoll::pmpi::persistent {
@@ -90,7 +91,10 @@ void set_active(Entry& entry, bool active) {
 
 int start_one(MPI_Request* handle) {
   Entry* entry = handle != nullptr ? table.find(*handle) : nullptr;
-  if (entry == nullptr) return host.start(handle);
+  if (entry == nullptr) {
+    const declined_requests::InUse in_use(OPENHCOLL_STARTING, 1, handle);
+    return host.start(handle);
+  }
   Record& record = *entry->record;
   const openhcoll_status outcome =
       entry->active ? OPENHCOLL_INVALID_ARGUMENT : core.restart(record.request);
@@ -104,6 +108,7 @@ int start_one(MPI_Request* handle) {
 int start_all(int count, MPI_Request* handles) {
   const auto is_ours = [](MPI_Request handle) { return table.find(handle) != nullptr; };
   if (handles == nullptr || std::none_of(handles, handles + std::max(count, 0), is_ours)) {
+    const declined_requests::InUse in_use(OPENHCOLL_STARTING, count, handles);
     return host.start_all(count, handles);
   }
   int error = MPI_SUCCESS;
@@ -121,6 +126,7 @@ int request_free(MPI_Request* handle) {
     table.remove(*handle);
     requests::release(record);
   }
+  declined_requests::forget(handle);
   return host.free(handle);
 }
 

@@ -14,7 +14,9 @@ extern "C" {
   X(context_create) X(context_derive_identity) X(context_duplicate) X(context_destroy)         \
   X(context_identify) X(run) X(start) X(prepare) X(restart) X(peek) X(test) X(wait) X(watch)   \
   X(take_finished) X(request_free) X(typemap_create) X(typemap_append) X(typemap_free)          \
-  X(datatype_set_map) X(end_declined_call) X(report_abort)
+  X(datatype_set_map) X(end_declined_call) X(report_abort) X(times_declined_calls)             \
+  X(end_declined_start) X(declined_request_enter) X(declined_request_leave)                    \
+  X(declined_request_free)
 /* clang-format on */
 
 struct Core {

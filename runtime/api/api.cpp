@@ -24,6 +24,9 @@ std::atomic<openhcoll_runtime*> running;
 Runtime* unwrap(openhcoll_runtime* handle) { return reinterpret_cast<Runtime*>(handle); }
 Context* unwrap(openhcoll_context* handle) { return reinterpret_cast<Context*>(handle); }
 Request* unwrap(openhcoll_request* handle) { return reinterpret_cast<Request*>(handle); }
+DeclinedRequest* unwrap(openhcoll_declined_request* handle) {
+  return reinterpret_cast<DeclinedRequest*>(handle);
+}
 openhcoll_context* wrap(Context& context) { return reinterpret_cast<openhcoll_context*>(&context); }
 
 const Host& host_of(const Host* host) { return *host; }
@@ -293,5 +296,29 @@ void openhcoll_request_free(openhcoll_request* request) {
   if (request != nullptr && unwrap(request)->form() == OPENHCOLL_PERSISTENT) {
     --unwrap(request)->runtime().prepared_requests;
   }
+  delete unwrap(request);
+}
+
+int openhcoll_times_declined_calls(openhcoll_runtime* runtime) {
+  return runtime != nullptr && unwrap(runtime)->watches_host_calls() ? 1 : 0;
+}
+
+openhcoll_declined_request* openhcoll_end_declined_start(openhcoll_context* context) {
+  DeclinedRequest* request = nullptr;
+  guarded(unwrap(context), [&](Context& owner) { request = owner.end_host_start().release(); });
+  return reinterpret_cast<openhcoll_declined_request*>(request);
+}
+
+void openhcoll_declined_request_enter(openhcoll_declined_request* request,
+                                      openhcoll_activity activity) {
+  guarded(unwrap(request), [&](DeclinedRequest& own) { own.enter(activity); });
+}
+
+void openhcoll_declined_request_leave(openhcoll_declined_request* request, int is_complete,
+                                      int requests) {
+  guarded(unwrap(request), [&](DeclinedRequest& own) { own.leave(is_complete != 0, requests); });
+}
+
+void openhcoll_declined_request_free(openhcoll_declined_request* request) {
   delete unwrap(request);
 }

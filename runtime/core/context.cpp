@@ -182,13 +182,15 @@ std::unique_ptr<Request> Context::start(const openhcoll_collective& collective) 
       if (auto request = start_plain(*route, collective, held)) return request;
     }
   }
-  if (!admit(collective, OPENHCOLL_NONBLOCKING)) return nullptr;
+  if (!admit(collective, OPENHCOLL_NONBLOCKING))
+    return begin_host_start(collective, OPENHCOLL_NONBLOCKING);
   const std::size_t bytes = selection_bytes(collective, me_);
   const bool is_in_host_memory = !uses_device_memory(collective, me_);
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, OPENHCOLL_NONBLOCKING, bytes);
-  if (is_left_by_rule(collective, OPENHCOLL_NONBLOCKING, choice.plan, held)) return nullptr;
+  if (is_left_by_rule(collective, OPENHCOLL_NONBLOCKING, choice.plan, held))
+    return begin_host_start(collective, OPENHCOLL_NONBLOCKING);
   if (is_in_host_memory && may_take_fast_path(choice, bytes) && !intercomm_) {
     if (auto request = start_plain(choice.route_for(bytes), collective, held)) return request;
   }
@@ -217,12 +219,14 @@ std::unique_ptr<Request> Context::start_plain(const FastRoute& route,
 }
 
 std::unique_ptr<Request> Context::prepare(const openhcoll_collective& collective) {
-  if (!admit(collective, OPENHCOLL_PERSISTENT)) return nullptr;
+  if (!admit(collective, OPENHCOLL_PERSISTENT))
+    return begin_host_start(collective, OPENHCOLL_PERSISTENT);
   const std::size_t bytes = selection_bytes(collective, me_);
 
   Engine::Lock held = runtime_.engine().lock();
   const auto& choice = choose_plan(collective, OPENHCOLL_PERSISTENT, bytes);
-  if (is_left_by_rule(collective, OPENHCOLL_PERSISTENT, choice.plan, held)) return nullptr;
+  if (is_left_by_rule(collective, OPENHCOLL_PERSISTENT, choice.plan, held))
+    return begin_host_start(collective, OPENHCOLL_PERSISTENT);
   held.unlock();
   auto request = std::make_unique<StagedRequest>(
       runtime_, setting_for(collective, OPENHCOLL_PERSISTENT, choice, bytes),
@@ -341,9 +345,7 @@ const char* Context::reason_to_decline(const openhcoll_collective& collective, F
   }
 
   if (!can_be_served()) return "unreachable ranks";
-  const bool uses_network = member_count() > 1 && group_->node_peers.transport == nullptr;
-  if (uses_network && form != OPENHCOLL_BLOCKING &&
-      !runtime_.engine().polls_network_in_background())
+  if (form != OPENHCOLL_BLOCKING && !can_progress_in_background())
     return "host's messages without a progress hook";
   // The usual warm-up is silent, but here the user must be warned.
   return needs_warmup(form) && must_be_reproducible(collective) ? "no blocking call yet" : nullptr;
@@ -352,6 +354,11 @@ const char* Context::reason_to_decline(const openhcoll_collective& collective, F
 bool Context::can_be_served() {
   if (!members_known_) find_members(runtime_.host().members(handle_, member_count()));
   return group_ != nullptr;
+}
+
+bool Context::can_progress_in_background() const {
+  const bool uses_network = member_count() > 1 && group_->node_peers.transport == nullptr;
+  return !uses_network || runtime_.engine().polls_network_in_background();
 }
 
 void Context::identify() {

@@ -6,6 +6,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/core/declined_request.hpp"
 #include "runtime/core/gpu_routing.hpp"
 #include "runtime/core/runtime.hpp"
 #include "runtime/core/staged_request.hpp"
@@ -51,6 +52,8 @@ class Context : Immovable {
   void end_host_call() {
     if (watched_) end_watched_call();
   }
+  /// After a call that `start` or `prepare` has declined. Null if no switch watches it.
+  std::unique_ptr<DeclinedRequest> end_host_start();
   /// Collective; see Arrivals.
   void compare_arrivals();
 
@@ -138,10 +141,15 @@ class Context : Immovable {
   bool is_left_by_rule(const openhcoll_collective& collective, Form form, const Plan& plan,
                        Engine::Lock& held);
   openhcoll_status begin_host_call(const openhcoll_collective& collective);
+  std::nullptr_t begin_host_start(const openhcoll_collective& collective, Form form);
+  bool can_check_beside_host(const openhcoll_collective& collective, Form form);
+  std::optional<Recording::Entry> entry_in_recording(const openhcoll_collective& collective,
+                                                     Form form);
   void end_watched_call();
   bool is_for_gpu_aware_host(const openhcoll_collective& collective, Form form);
   void count_fallback(const openhcoll_collective& collective, Form form, const char* reason);
   bool can_be_served();
+  bool can_progress_in_background() const;
   /// Agreeing on an identity would wait for a peer, which a nonblocking call must not.
   bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
 
@@ -164,11 +172,12 @@ class Context : Immovable {
   bool members_known_ = false;
   GpuRouting gpu_routing_;
   std::optional<WatchedCall> watched_;
-  std::unique_ptr<Arrivals> arrivals_;            // null until a call is recorded
-  std::map<int, std::uint64_t> reduces_by_root_;  // see take_request_tag
-  std::shared_ptr<CommunicatorState> state_;      // null until a call is staged
-  std::shared_ptr<Group> group_;                  // null if the members cannot be served
-  std::shared_ptr<IntercommGroups> intercomm_;    // then `group_` has both of its groups
+  std::unique_ptr<DeclinedRequest> declined_request_;  // until the host has made its own
+  std::unique_ptr<Arrivals> arrivals_;                 // null until a call is recorded
+  std::map<int, std::uint64_t> reduces_by_root_;       // see take_request_tag
+  std::shared_ptr<CommunicatorState> state_;           // null until a call is staged
+  std::shared_ptr<Group> group_;                       // null if the members cannot be served
+  std::shared_ptr<IntercommGroups> intercomm_;         // then `group_` has both of its groups
 };
 
 }  // namespace openhcoll

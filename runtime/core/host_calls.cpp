@@ -6,13 +6,7 @@ namespace openhcoll {
 
 void Context::count_fallback(const openhcoll_collective& collective, Form form,
                              const char* reason) {
-  const bool is_recorded = runtime_.recording() != nullptr && can_be_served();
   const Engine::Lock held = runtime_.engine().lock();
-  if (is_recorded) {
-    Recording::Row& row =
-        runtime_.recording()->count(collective, form, me_, group_->layout.shape());
-    if (form == OPENHCOLL_BLOCKING) watched_ = {.row = &row};
-  }
   const bool is_first = runtime_.statistics().count_fallback(collective.kind, form, reason);
   if (is_first && me_.rank == 0 && must_be_reproducible(collective)) {
     log_line("HCOLL_REPRODUCIBLE: " + name_of(collective.kind, form) + " is left to the host (" +
@@ -29,12 +23,50 @@ bool Context::is_left_by_rule(const openhcoll_collective& collective, Form form,
   return true;
 }
 
+std::optional<Recording::Entry> Context::entry_in_recording(const openhcoll_collective& collective,
+                                                            Form form) {
+  if (runtime_.recording() == nullptr) return std::nullopt;
+  const Engine::Lock held = runtime_.engine().lock();
+  const Recording::Entry entry =
+      runtime_.recording()->entry_for(collective, form, me_, group_->layout.shape());
+  if (form == OPENHCOLL_BLOCKING) entry.count();
+  return entry;
+}
+
+/// For a nonblocking or persistent call that all ranks have declined.
+std::nullptr_t Context::begin_host_start(const openhcoll_collective& collective, Form form) {
+  if (!runtime_.watches_host_calls() || !can_be_served()) return nullptr;
+  std::shared_ptr<CallMonitor> monitor;
+  if (runtime_.diagnosis() != nullptr) {
+    monitor = monitor_for(collective, form);
+    if (can_check_beside_host(collective, form))
+      runtime_.diagnosis()->check_beside_host(monitor, take_request_tag(collective, form));
+  }
+  declined_request_ = std::make_unique<DeclinedRequest>(runtime_, form, std::move(monitor),
+                                                        entry_in_recording(collective, form));
+  return nullptr;
+}
+
+/// The idle ranks of a reduce between two groups may never be offered the call.
+bool Context::can_check_beside_host(const openhcoll_collective& collective, Form form) {
+  if (!runtime_.settings().check || (me_.is_inter() && collective.kind == OPENHCOLL_REDUCE) ||
+      needs_warmup(form) || !can_progress_in_background())
+    return false;
+  identify();
+  return true;
+}
+
+std::unique_ptr<DeclinedRequest> Context::end_host_start() {
+  if (declined_request_) declined_request_->leave(false, 1);
+  return std::move(declined_request_);
+}
+
 /// For a blocking call that all ranks have declined.
 openhcoll_status Context::begin_host_call(const openhcoll_collective& collective) {
-  const bool is_wanted = runtime_.diagnosis() != nullptr || runtime_.recording() != nullptr;
-  if (!is_wanted || !can_be_served()) return OPENHCOLL_DECLINED;
+  if (!runtime_.watches_host_calls() || !can_be_served()) return OPENHCOLL_DECLINED;
   identify();
-  WatchedCall call = std::exchange(watched_, std::nullopt).value_or(WatchedCall());
+  WatchedCall call;
+  if (const auto entry = entry_in_recording(collective, OPENHCOLL_BLOCKING)) call.row = entry->row;
   const bool reports_its_return = runtime_.host().table().reports_declined_calls != 0;
   if (runtime_.diagnosis() != nullptr) {
     call.monitor = monitor_for(collective, OPENHCOLL_BLOCKING);

@@ -52,6 +52,7 @@ class Runtime : Immovable {
   Diagnosis* diagnosis() const { return diagnosis_.get(); }
   /// Null without HCOLL_RECORD.
   Recording* recording() const { return recording_.get(); }
+  bool watches_host_calls() const { return diagnosis_ != nullptr || recording_ != nullptr; }
   const Services& services() const { return services_; }
   Context& world() const { return *world_; }
 

@@ -27,13 +27,48 @@ void CallMonitor::begin() {
 }
 
 void CallMonitor::end() {
+  end_with_host_watchdog();
   if (!profiles_) return;
   const Engine::Lock held = diagnosis_.process().engine.lock();
   record();
 }
 
-CallMonitor::~CallMonitor() {
+CallMonitor::~CallMonitor() { end_with_host_watchdog(); }
+
+void CallMonitor::enter_host() {
+  is_with_host_watchdog_ = watchdog_.has_value();
+  if (is_with_host_watchdog_) diagnosis_.host_watchdog().enter(description_);
+}
+
+void CallMonitor::leave_host() {
   if (is_with_host_watchdog_) diagnosis_.host_watchdog().leave(description_);
+}
+
+void CallMonitor::end_with_host_watchdog() {
+  if (std::exchange(is_with_host_watchdog_, false)) diagnosis_.host_watchdog().end(description_);
+}
+
+void CallMonitor::start_check_beside_host(Tag tag) {
+  Engine& engine = diagnosis_.process().engine;
+  Operation& operation = check_beside_host_.emplace(engine, tag);
+  observe(operation);
+  engine.start(operation, compare_calls_or_end_job(operation), {});
+}
+
+void CallMonitor::await_check_beside_host() {
+  if (!check_beside_host_) return;
+  Engine& engine = diagnosis_.process().engine;
+  Engine::Lock held = engine.lock();
+  engine.wait(*check_beside_host_, held);
+}
+
+Task CallMonitor::compare_calls_or_end_job(Operation& operation) {
+  co_await compare_calls(operation);
+  if (watchdog_) watchdog_->end_run();
+  if (!agreed_) {
+    diagnosis_.process().host.fatal("HCOLL_CHECK cannot stop a call that the host has begun",
+                                    Host::Thread::ours);
+  }
 }
 
 bool CallMonitor::begin_on_host(Tag tag, bool reports_its_return) {
@@ -44,8 +79,7 @@ bool CallMonitor::begin_on_host(Tag tag, bool reports_its_return) {
   Engine::Lock held = engine.lock();
   engine.run(operation, run_monitored(operation, {}), held);
   held.unlock();
-  is_with_host_watchdog_ = agreed_ && watchdog_ && reports_its_return;
-  if (is_with_host_watchdog_) diagnosis_.host_watchdog().enter(description_);
+  if (agreed_ && reports_its_return) enter_host();
   return agreed_;
 }
 

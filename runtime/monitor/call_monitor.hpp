@@ -20,7 +20,7 @@ class CallMonitor : Immovable {
   /// This rank's own arguments are inconsistent, so the call must not be staged.
   bool is_bound_to_fail() const { return check_ && check_->is_bound_to_fail(); }
 
-  /// Called around each run. A nonblocking or persistent call needs no `end`: its task records it.
+  /// Called around each run. The task of a nonblocking or persistent call stands in for `end`.
   void begin();
   void end();
 
@@ -32,6 +32,16 @@ class CallMonitor : Immovable {
   /// disagree. If the host `reports_its_return`, `end` follows.
   bool begin_on_host(Tag tag, bool reports_its_return);
 
+  /// For a call whose request is the host's, which cannot wait for the check. So that runs beside
+  /// the call, and ends the job if the ranks disagree. The first two need the engine's lock.
+  void start_check_beside_host(Tag tag);
+  bool is_checking_beside_host() const { return check_beside_host_ && !check_beside_host_->done(); }
+  void await_check_beside_host();
+
+  /// Around the time in which this thread waits or tests in the host.
+  void enter_host();
+  void leave_host();
+
   /// Must be called before the operation first starts.
   void observe(Operation& operation) {
     if (watchdog_) operation.pass_through(*watchdog_);
@@ -39,6 +49,8 @@ class CallMonitor : Immovable {
 
  private:
   Task compare_calls(Operation& operation);
+  Task compare_calls_or_end_job(Operation& operation);
+  void end_with_host_watchdog();
   void record();
 
   Diagnosis& diagnosis_;
@@ -46,6 +58,7 @@ class CallMonitor : Immovable {
   CallDescription description_;
   std::optional<Watchdog> watchdog_;
   std::optional<Check> check_;
+  std::optional<Operation> check_beside_host_;
   Timing timing_;
   bool profiles_;
   bool has_compared_ = false;

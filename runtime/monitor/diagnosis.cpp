@@ -1,5 +1,7 @@
 #include "runtime/monitor/diagnosis.hpp"
 
+#include "runtime/monitor/call_monitor.hpp"
+
 namespace openhcoll {
 
 template <typename MakeTask>
@@ -28,7 +30,14 @@ void Diagnosis::write_own_trace() const {
   if (trace_) trace_->write_own(rank, process_.localities.host_name_of(rank));
 }
 
+void Diagnosis::check_beside_host(std::shared_ptr<CallMonitor> monitor, Tag tag) {
+  const Engine::Lock held = process_.engine.lock();
+  std::erase_if(checking_, [](const auto& one) { return !one->is_checking_beside_host(); });
+  checking_.emplace_back(std::move(monitor))->start_check_beside_host(tag);
+}
+
 std::optional<ProfileReport> Diagnosis::finish() {
+  for (const auto& monitor : std::exchange(checking_, {})) monitor->await_check_beside_host();
   if (!process_.settings.profile || !world_.layout) return std::nullopt;
   ProfileReport report;
   run_on_world([&](const ServiceCollective& all) {

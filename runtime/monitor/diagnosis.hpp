@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <memory>
 #include <optional>
 
 #include "runtime/monitor/host_watchdog.hpp"
@@ -8,6 +10,8 @@
 #include "runtime/monitor/view.hpp"
 
 namespace openhcoll {
+
+class CallMonitor;
 
 /// A process's state for HCOLL_TIMEOUT, HCOLL_CHECK, HCOLL_PROFILE and HCOLL_TRACE. It exists only
 /// if one of them is on. Then the fast path is disabled, and each call has a CallMonitor.
@@ -29,6 +33,9 @@ class Diagnosis : Immovable {
   const ProcessView& process() const { return process_; }
   HostWatchdog& host_watchdog() { return host_watchdog_; }
 
+  /// Starts the monitor's check, and keeps it until that is over.
+  void check_beside_host(std::shared_ptr<CallMonitor> monitor, Tag tag);
+
   /// Needs the engine's lock.
   void record(const CallDescription& description, const Timing& timing);
 
@@ -40,6 +47,7 @@ class Diagnosis : Immovable {
   GroupView world_;
   Tag tag_;
   HostWatchdog host_watchdog_;
+  std::deque<std::shared_ptr<CallMonitor>> checking_;  // under the engine's lock
   Profile profile_;
   std::optional<Trace> trace_;
 };

@@ -18,10 +18,17 @@ HostWatchdog::~HostWatchdog() {
 void HostWatchdog::enter(const CallDescription& call) {
   const std::scoped_lock lock(mutex_);
   if (!thread_.joinable()) thread_ = start_thread("openhcoll-wait", [this] { watch(); });
-  calls_[&call] = {};
+  Wait& wait = calls_[&call];
+  wait.is_in_host = wait.has_been_in_host = true;
 }
 
 void HostWatchdog::leave(const CallDescription& call) {
+  const std::scoped_lock lock(mutex_);
+  if (const auto entry = calls_.find(&call); entry != calls_.end())
+    entry->second.is_in_host = false;
+}
+
+void HostWatchdog::end(const CallDescription& call) {
   const std::scoped_lock lock(mutex_);
   const auto entry = calls_.extract(&call);
   if (entry && entry.mapped().reported_at != 0) log_late_finish(call);
@@ -34,6 +41,7 @@ void HostWatchdog::watch() {
   while (!stop_.wait_for(lock, std::chrono::nanoseconds(rule.check_interval),
                          [&] { return is_stopping_; })) {
     for (auto& [call, wait] : calls_) {
+      if (!std::exchange(wait.has_been_in_host, wait.is_in_host)) continue;
       const Nanoseconds length = std::exchange(wait.length, wait.length + rule.check_interval);
       if (rule.ends_job(length, wait.reported_at))
         end_job_after_timeout(process_.host, Host::Thread::ours);

@@ -18,13 +18,17 @@ class HostWatchdog : Immovable {
   explicit HostWatchdog(const ProcessView& process) : process_(process) {}
   ~HostWatchdog();
 
+  /// A call's time counts between these two, and for the round in which it was last tested.
   void enter(const CallDescription& call);
   void leave(const CallDescription& call);
+  void end(const CallDescription& call);
 
  private:
   struct Wait {
     Nanoseconds length = 0;
     Nanoseconds reported_at = 0;
+    bool is_in_host = false;
+    bool has_been_in_host = false;  // since the last round
   };
 
   void watch();

@@ -59,8 +59,8 @@ Volume volume_of(const openhcoll_collective& collective, Membership me) {
 
 }  // namespace
 
-Recording::Row& Recording::count(const openhcoll_collective& collective, Form form, Membership me,
-                                 const Shape& shape) {
+Recording::Entry Recording::entry_for(const openhcoll_collective& collective, Form form,
+                                      Membership me, const Shape& shape) {
   const Volume volume = volume_of(collective, me);
   const bool has_users_op = reduces(family_of(collective.kind)) && is_host_op(collective.op);
   const Key key{collective.kind,
@@ -69,15 +69,13 @@ Recording::Row& Recording::count(const openhcoll_collective& collective, Form fo
                 static_cast<unsigned>(std::bit_width(volume.bytes_per_block)),
                 static_cast<unsigned>(shape.ranks),
                 static_cast<unsigned>(shape.nodes)};
-  Row& row = rows_[std::bit_cast<std::uint64_t>(key)];
-  ++row.calls;
-  row.bytes += volume.bytes_per_block;
-  return row;
+  return {&rows_[std::bit_cast<std::uint64_t>(key)], volume.bytes_per_block};
 }
 
 std::string Recording::rows() const {
   Json all = Json::object();
   for (const auto& [key, row] : rows_) {
+    if (row.calls == 0) continue;  // a persistent call that was never started
     const double share_waiting =
         in_seconds(row.waiting) / in_seconds(std::max<Nanoseconds>(row.compared_time, 1));
     all[std::to_string(key)] = {{"calls", row.calls},

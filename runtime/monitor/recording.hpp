@@ -26,8 +26,20 @@ class Recording {
     Nanoseconds waiting = 0;        // in those
   };
 
-  /// Counts a checked call. Its row stays where it is.
-  Row& count(const openhcoll_collective& collective, Form form, Membership me, const Shape& shape);
+  /// Where a call is added up, or each run of a persistent one. A row stays where it is.
+  struct Entry {
+    Row* row;
+    std::uint64_t bytes;
+
+    void count() const {
+      ++row->calls;
+      row->bytes += bytes;
+    }
+  };
+
+  /// For a checked call.
+  Entry entry_for(const openhcoll_collective& collective, Form form, Membership me,
+                  const Shape& shape);
 
   /// A JSON object that can be added to those of the other ranks.
   std::string rows() const;

@@ -62,7 +62,7 @@ TEST(FastPath, ANonblockingCallTakesAMessageOfSeveralSlots) {
   run_job(2, {{"HCOLL_SINGLE_COPY_THRESHOLD", "off"}}, [](const ThreadRank& me) {
     constexpr int count = 25'000;
     for (const int late : {0, 1}) {
-      const Doubles mine(count, me.rank + 1);
+      Doubles mine(count, me.rank + 1);
       Doubles sums(count);
       if (me.rank == late) me.meet();
       openhcoll_request* request =

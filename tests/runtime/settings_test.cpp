@@ -130,7 +130,7 @@ TEST(Settings, OffWinsOverOn) {
 
 TEST(Settings, ABadValueGetsOneLineAndTheDefault) {
   EXPECT_EQ(refusal("HCOLL_SHM_SLOTS", "1"),
-            "HCOLL_SHM_SLOTS=\"1\" is ignored: expected a count from 2 to 4096");
+            "HCOLL_SHM_SLOTS=\"1\" is ignored: expected a count from 2 to 4096, or auto");
   for (const Variable& variable : all_variables()) {
     if (variable.name == "HCOLL_MAIN_IB" || variable.name == "HCOLL_MCAST_INTERFACE" ||
         variable.name.ends_with("_FILE")) {
@@ -184,7 +184,7 @@ TEST(Settings, NamesFromOldJobScriptsAreAcceptedSilently) {
 }
 
 TEST(Settings, RanksDifferOnlyInMeaning) {
-  const Variables mine{{"HCOLL_STATS", "yes"},       {"HCOLL_SHM_SLOT_SIZE", "32768"},
+  const Variables mine{{"HCOLL_STATS", "yes"},       {"HCOLL_SHM_SLOT_SIZE", "65536"},
                        {"HCOLL_BCAST_ALG", "FLAT"},  {"HCOLL_SCAN_ALG", "flat"},
                        {"HCOLL_ENABLE_IBCAST", "0"}, {"HCOLL_DIR", "/opt"},
                        {"HCOLL_RCACHE", "1"}};

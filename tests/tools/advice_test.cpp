@@ -82,7 +82,10 @@ TEST(Advice, ALossIsPredictedAsOne) {
 }
 
 TEST(Advice, ANonblockingCallMayGainNothing) {
-  const Advice advice = advice_on(3, replay_of(10, 2, 2, 2));
+  RecordedRun run = stored();
+  EXPECT_EQ(advice_on(3, replay_of(10, 2, 2, 2)).speedup.high, 1) << "it took no time";
+  run.calls[3].seconds = 1;
+  const Advice advice(run, {{run.calls[3], replay_of(10, 2, 2, 2)}}, "Some MPI");
   EXPECT_EQ(advice.speedup.low, 1);
   EXPECT_GT(advice.speedup.high, 1.05);
 }

@@ -23,7 +23,7 @@ holds '.calls[] | select(.collective == "allreduce" and .bytes == 8 and .ranks =
 jq '.seconds = ([.calls[].seconds] | add)' hcoll-recording.json > busy.json
 run 0 "${launcher[@]}" "$bin/hcoll-advise" busy.json --time 0.2 --json advice.json
 says "$name: "
-says "Blocking collectives take 50% of the run"
+says "Collectives take 50% of the run"
 holds '.speedup_low <= .speedup and .speedup <= .speedup_high and any(.calls[]; .speedup > 0)' advice.json
 run 0 cat hcoll-advice.html
 says "&#60;b&#62;so&#38;lver"
@@ -46,6 +46,8 @@ says "cannot read the recording missing.json"
 # One rank sleeps for half a second before a barrier, on a communicator that it has made.
 run 0 "${launcher[@]}" env HCOLL_RECORD=late.json "$bin/hcoll-run" --advise "$faulty_calls" late
 holds '.calls[] | select(.collective == "barrier") | .waiting_seconds > 0.1 and .waiting_seconds <= .seconds' late.json
+run 0 "${launcher[@]}" env HCOLL_RECORD=late.json "$bin/hcoll-run" --advise "$faulty_calls" late_requests
+holds '[.calls[] | select(.collective == ("ibarrier", "barrier_init")) | .calls == 16 and .seconds > 0.05] == [true, true]' late.json
 
 mkdir jobs
 for _ in 1 2; do run 0 "${launcher[@]}" env HCOLL_STATS=jobs/%j-%r.json "$bin/hcoll-run" "./$name"; done

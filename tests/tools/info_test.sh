@@ -10,13 +10,13 @@ source "$(dirname "$0")/support.sh"
 run 0 diff "$docs/options.md" <("$info" --markdown)
 
 run 0 "$info"
-for part in "OpenHcoll " "Adapters: " "HCOLL_SHM_SLOTS=48" "This machine"; do says "$part"; done
+for part in "OpenHcoll " "Adapters: " "HCOLL_SHM_SLOTS=auto" "This machine"; do says "$part"; done
 
 run 0 env HCOLL_SPINS=7 HCOLL_SHM_SLOTS=1 HCOLL_ENABLE_IBCAST=no HCOLL_VIRTUAL_NODES=0,1,0 \
   "$info" --options
 says "HCOLL_SPINS=7  (set)"
 says "HCOLL_ENABLE_IBCAST=no  (set)"
-says "HCOLL_SHM_SLOTS=48"
+says "HCOLL_SHM_SLOTS=auto"
 says 'hcoll-info: HCOLL_SHM_SLOTS="1" is ignored'
 omits 'HCOLL_VIRTUAL_NODES="0,1,0" is ignored'
 omits "Adapters"

@@ -39,7 +39,15 @@ struct Advice {
   Estimate speedup;
   bool is_too_noisy = false;
 
-  // Sentences that the text and the page share.
+  struct ShownRow {
+    std::string name;
+    std::string shape;
+    std::vector<std::string> figures;
+    double saving;
+  };
+
+  // What the text and the page share.
+  std::vector<ShownRow> shown_rows() const;
   std::string title() const;
   std::string verdict() const;
   std::string shares() const;
@@ -49,8 +57,5 @@ struct Advice {
   std::string as_json() const;
   std::string as_page() const;
 };
-
-/// So many rows are shown.
-inline constexpr std::size_t most_rows_shown = 12;
 
 }  // namespace openhcoll::advise

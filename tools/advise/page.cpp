@@ -50,20 +50,12 @@ std::string table_of_calls(const Advice& advice) {
                             "Speed-up", "Saves, s", ""})
     head += element("th", title);
   std::string rows;
-  std::size_t shown = 0;
-  for (const Replayed& row : advice.rows) {
-    if (!row.times || shown++ >= most_rows_shown) continue;
-    const double saving = row.saving().likely;
+  for (const auto& [name, shape, figures, saving] : advice.shown_rows()) {
     const double largest = std::max(std::abs(advice.rows.front().saving().likely), 1e-12);
-    std::string cells;
-    for (const std::string& cell :
-         {row.name(), row.shape(), std::to_string(row.calls.bytes),
-          format_decimal(row.calls.count, 0), format_decimal(row.calls.seconds, 3),
-          format_decimal(row.calls.waiting_seconds, 3), as_factor(row.times->speedup),
-          format_decimal(saving, 3),
-          bar(piece_of_bar(saving < 0 ? "host" : "ours", std::abs(saving) / largest))}) {
-      cells += element("td", cell);
-    }
+    std::string cells = element("td", name) + element("td", shape);
+    for (const std::string& figure : figures) cells += element("td", figure);
+    cells +=
+        element("td", bar(piece_of_bar(saving < 0 ? "host" : "ours", std::abs(saving) / largest)));
     rows += element("tr", cells) + '\n';
   }
   if (rows.empty()) return "";

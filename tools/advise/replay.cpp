@@ -18,13 +18,6 @@ constexpr std::size_t most_rows_timed = 64;
 /// A longer call is timed at this size, where its time already grows with its bytes.
 constexpr std::size_t largest_buffer = 64 * mib;
 
-/// For a nonblocking call, which has no recorded time, a guess from its size.
-double rough_seconds_of(const Calls& calls) {
-  if (calls.form == OPENHCOLL_BLOCKING) return calls.working_seconds();
-  if (calls.form == OPENHCOLL_PERSISTENT) return 0;  // its starts are not recorded
-  return calls.count * (1e-6 + 1e-9 * static_cast<double>(calls.bytes));
-}
-
 bench::Cell cell_for(const Calls& calls) {
   const std::size_t blocks = std::max(block_counts(family_of(calls.kind), calls.ranks).larger(), 1);
   return bench::Cell::usual(
@@ -74,9 +67,9 @@ std::vector<Replayed> replay(bench::Job& job, const RecordedRun& run, double sec
   rows.reserve(run.calls.size());
   for (const Calls& calls : run.calls) rows.push_back({calls});
   std::ranges::stable_sort(rows, {},
-                           [](const Replayed& row) { return -rough_seconds_of(row.calls); });
+                           [](const Replayed& row) { return -row.calls.working_seconds(); });
   const auto matters = [&](const Replayed& row) {
-    return rough_seconds_of(row.calls) >= least_share * run.seconds;
+    return row.calls.working_seconds() >= least_share * run.seconds;
   };
   const std::size_t timed =
       std::min<std::size_t>(std::ranges::count_if(rows, matters), most_rows_timed);

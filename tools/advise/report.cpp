@@ -7,13 +7,13 @@
 #include "base/json_sum.hpp"
 #include "base/text.hpp"
 #include "tools/advise/advice.hpp"
+#include "tools/plot/page.hpp"
 
 namespace openhcoll::advise {
 namespace {
 
 using bench::percent;
-
-std::string as_factor(double speedup) { return format_decimal(speedup, 2) + 'x'; }
+using plot::as_factor;
 
 }  // namespace
 
@@ -23,7 +23,7 @@ std::string Advice::title() const {
 }
 
 std::string Advice::shares() const {
-  return "Blocking collectives take " + percent(collective_share) + " of the run. " +
+  return "Collectives take " + percent(collective_share) + " of the run. " +
          percent(waiting_share) +
          " of the run is waiting for late ranks, which no library can remove.";
 }
@@ -41,11 +41,9 @@ std::string Advice::verdict() const {
 std::vector<std::string> Advice::caveats() const {
   double not_plain = 0;
   bool has_nonblocking = false;
-  bool has_persistent = false;
   for (const Replayed& row : rows) {
     if (!row.calls.is_plain) not_plain += row.calls.working_seconds() / run.seconds;
-    has_nonblocking |= row.calls.form == OPENHCOLL_NONBLOCKING && row.times;
-    has_persistent |= row.calls.form == OPENHCOLL_PERSISTENT;
+    has_nonblocking |= row.calls.form != OPENHCOLL_BLOCKING && row.times;
   }
   std::vector<std::string> lines;
   if (is_too_noisy)
@@ -57,9 +55,8 @@ std::vector<std::string> Advice::caveats() const {
   }
   if (has_nonblocking)
     lines.emplace_back(
-        "Nonblocking calls may be hidden behind other work, which widens the range.");
-  if (has_persistent)
-    lines.emplace_back("The starts of persistent calls are not recorded, and are left out.");
+        "Nonblocking and persistent calls may be hidden behind other work, which widens the "
+        "range.");
   return lines;
 }
 
@@ -68,24 +65,17 @@ std::string Advice::as_text() const {
   text << title() << "\n\n" << shares() << '\n' << verdict() << '\n';
   for (const std::string& line : caveats()) text << line << '\n';
   const auto line = [&](const std::string& name, const std::string& shape,
-                        std::initializer_list<std::string> figures) {
+                        const std::vector<std::string>& figures) {
     text << std::left << std::setw(22) << name << std::setw(23) << shape << std::right;
     for (const std::string& figure : figures) text << std::setw(10) << figure;
     text << '\n';
   };
-  std::size_t shown = 0;
-  for (const Replayed& row : rows) {
-    if (!row.times || shown == most_rows_shown) continue;
-    if (shown++ == 0) {
-      text << '\n';
-      line("Calls that gain most", "Communicator",
-           {"Bytes", "Calls", "Seconds", "Waiting", "Speed-up", "Saves s"});
-    }
-    line(row.name(), row.shape(),
-         {std::to_string(row.calls.bytes), format_decimal(row.calls.count, 0),
-          format_decimal(row.calls.seconds, 3), format_decimal(row.calls.waiting_seconds, 3),
-          as_factor(row.times->speedup), format_decimal(row.saving().likely, 3)});
-  }
+  const std::vector shown = shown_rows();
+  if (shown.empty()) return text.str();
+  text << '\n';
+  line("Calls that gain most", "Communicator",
+       {"Bytes", "Calls", "Seconds", "Waiting", "Speed-up", "Saves s"});
+  for (const ShownRow& row : shown) line(row.name, row.shape, row.figures);
   return text.str();
 }
 

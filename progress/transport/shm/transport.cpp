@@ -76,7 +76,7 @@ void Transport::consume(Source& from, const Cell& cell) {
 bool Transport::try_receive_pieces(int from, Tag tag, Bytes& into, Combine& combine) {
   // A piece must not end inside an element.
   if (combine.reduction != nullptr && cache_line % combine.reduction->element_bytes != 0)
-    return try_receive(from, tag, into, combine);
+    return false;
   Source& source = sources_[from];
   while (const Cell* cell = source.matcher.has_unexpected() ? nullptr : source.ring.peek()) {
     const std::size_t bytes = cell->header.bytes();

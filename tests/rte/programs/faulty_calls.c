@@ -1,19 +1,23 @@
 /* Programs that go wrong, for the switches that say why. All work on a communicator named "solver",
  * whose ranks are the world's backwards.
  *
- *   mishaps stuck | stuck_wait | stuck_test    its rank 0 skips the third allreduce
- *   mishaps root | counts                      its rank 1 passes something else
- *   mishaps late                               its rank 0 sleeps before a barrier
- *   mishaps abort | terminate                  after a barrier, its rank 0 aborts or its last is
- * sent SIGTERM mishaps sums                               fails unless 4 ranks add as (0 + 1) + (2
- * + 3) */
+ *   stuck, stuck_wait, stuck_test   its rank 0 skips the third allreduce
+ *   root, root_request, counts      its rank 1 passes something else
+ *   late, late_requests             its rank 0 sleeps before a barrier
+ *   abort, terminate                after a barrier, its rank 0 aborts or its last gets SIGTERM
+ *   sums                            fails unless 4 ranks add as (0 + 1) + (2 + 3) */
 #include <mpi.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { most_ranks = 8 };
+#if defined(OPEN_MPI) && OMPI_MAJOR_VERSION < 5
+#include <mpi-ext.h>
+#define MPI_Barrier_init MPIX_Barrier_init
+#endif
+
+enum { most_ranks = 8, ways_to_complete = 8 };
 
 static MPI_Comm solver;
 static int rank;
@@ -33,6 +37,43 @@ static void get_stuck(const char* how) {
     }
     MPI_Wait(&request, MPI_STATUS_IGNORE);
   }
+}
+
+static void complete(MPI_Request* request, int way) {
+  int index = 0;
+  MPI_Status status;
+  for (int done = 0; !done;) {
+    done = way % 2; /* the waits */
+    switch (way) {
+      case 0: MPI_Test(request, &done, &status); break;
+      case 1: MPI_Wait(request, &status); break;
+      case 2: MPI_Testany(1, request, &index, &done, &status); break;
+      case 3: MPI_Waitany(1, request, &index, &status); break;
+      case 4: MPI_Testsome(1, request, &done, &index, &status); break;
+      case 5: MPI_Waitsome(1, request, &done, &index, &status); break;
+      case 6: MPI_Testall(1, request, &done, &status); break;
+      default: MPI_Waitall(1, request, &status);
+    }
+  }
+}
+
+/* One persistent request is never started. */
+static void be_late_for_requests(void) {
+  MPI_Request requests[3] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+  MPI_Barrier_init(solver, MPI_INFO_NULL, &requests[1]);
+  MPI_Barrier_init(solver, MPI_INFO_NULL, &requests[2]);
+  for (int way = 0; way < ways_to_complete; ++way) {
+    if (rank == 0) usleep(30000);
+    MPI_Ibarrier(solver, &requests[0]);
+    complete(&requests[0], way);
+    if (rank == 0) usleep(30000);
+    way % 2 == 0 ? MPI_Start(&requests[1]) : MPI_Startall(1, &requests[1]);
+    /* The MPI_Testall of MPICH 4.0.2 fails on its own persistent collectives. */
+    complete(&requests[1], way == 6 ? 0 : way);
+    complete(&requests[1], 1);
+  }
+  MPI_Request_free(&requests[1]);
+  MPI_Request_free(&requests[2]);
 }
 
 /* The program asks for errors to be returned, and goes on. */
@@ -88,6 +129,12 @@ int main(int argc, char** argv) {
     get_stuck(mishap);
   } else if (strcmp(mishap, "root") == 0) {
     MPI_Bcast(&failed, 1, MPI_INT, rank == 1, solver);
+  } else if (strcmp(mishap, "root_request") == 0) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Ibcast(&failed, 1, MPI_INT, rank == 1, solver, &request);
+    complete(&request, 0);
+  } else if (strcmp(mishap, "late_requests") == 0) {
+    be_late_for_requests();
   } else if (strcmp(mishap, "counts") == 0) {
     failed = pass_other_counts();
   } else if (strcmp(mishap, "late") == 0) {

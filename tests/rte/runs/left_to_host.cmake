@@ -11,6 +11,19 @@ foreach(adapter IN LISTS adapters_${family})
     ENVIRONMENT HCOLL_PROFILE=1 HCOLL_BARRIER_ALG=host
     OUTPUT_ONCE "host .chosen by a rule. x1" "barrier +<= 64 +2 " "late world rank[^\n]*\n  1 on [^ ]+ +[12] ")
 
+  # The same for the MPI's own requests.
+  foreach(how wait test)
+    openhcoll_add_mpi_run(host.timeout_in_${how}.${adapter} ${job} COMMAND ${faulty_calls} stuck_${how} FAILS
+      ENVIRONMENT HCOLL_TIMEOUT=0.2 HCOLL_ENABLE_IALLREDUCE=0
+      OUTPUT_ONCE "${solver_1} has spent [0-9.]+ s in the host's own iallreduce, call 3 ${solver}" "HCOLL_TIMEOUT ran out")
+  endforeach()
+  openhcoll_add_mpi_run(host.check_request.${adapter} ${job} COMMAND ${faulty_calls} root_request FAILS
+    ENVIRONMENT HCOLL_CHECK=1 HCOLL_BCAST_ALG=host
+    OUTPUT_ONCE "ibcast, call 1 ${solver}: ${solver_0} has root 0, but ${solver_1} has root 1")
+  openhcoll_add_mpi_run(host.profile_requests.${adapter} ${job} COMMAND ${faulty_calls} late_requests
+    ENVIRONMENT HCOLL_PROFILE=1 HCOLL_CHECK=1 HCOLL_TIMEOUT=30 HCOLL_BARRIER_ALG=host LABELS sanitize
+    OUTPUT_ONCE "ibarrier +<= 64 +16 " "barrier_init +<= 64 +16 ")
+
   # Each side of a threshold, with our own barriers and steps among them.
   set(ranks 4)
   if(family STREQUAL "mpich")  # each of its calls takes milliseconds once ranks share a core
