@@ -13,7 +13,7 @@ constexpr unsigned stream_of_votes = 4;
 
 /// It is the same on all ranks.
 struct Density {
-  static constexpr int longest_interval = 256;
+  static constexpr int longest_interval = 64;
 
   bool is_dense = false;
   int interval = 1;
