@@ -86,11 +86,10 @@ def compare(name: str, arguments: argparse.Namespace, folder: Path) -> float:
     times: dict[str, list[float]] = {variant: [] for variant in order}
     for _ in range(arguments.rounds):
         order_of_round = random.sample(order, len(order))
-        jobs = [
+        jobs = turns.run_in_turns(
             turns.Job(mpirun, wrappers[one] + application.command, arguments.ranks, folder / one)
             for one in order_of_round
-        ]
-        turns.run_in_turns(jobs)
+        )
         for variant, job in zip(order_of_round, jobs, strict=True):
             times[variant].append(job.seconds)
             results.add(re.findall(application.result, job.output.read_text())[-1])

@@ -9,6 +9,7 @@ import select
 import signal
 import subprocess
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -61,8 +62,10 @@ class Job:
             raise subprocess.TimeoutExpired(self.launcher.args, MOST_SECONDS)
 
 
-def run_in_turns(jobs: list[Job]) -> None:
+def run_in_turns(starting: Iterable[Job]) -> list[Job]:
+    jobs: list[Job] = []
     try:
+        jobs.extend(starting)
         while any(job.running for job in jobs):
             for job in jobs:
                 if job.running:
@@ -73,3 +76,4 @@ def run_in_turns(jobs: list[Job]) -> None:
     for job in jobs:
         if job.launcher.wait() != 0:
             raise subprocess.CalledProcessError(job.launcher.returncode, job.launcher.args)
+    return jobs

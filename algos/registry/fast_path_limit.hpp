@@ -7,7 +7,7 @@
 namespace openhcoll {
 
 /// Over the network the fast path costs an extra copy, which pays only for short messages.
-/// Inside a node it takes whatever fits a slot.
+/// Inside a node it takes whatever the slots hold.
 inline constexpr std::size_t longest_fast_message_over_network = 8 * kib;
 
 /// When the fast path applies to a plan for sizes up to `most_bytes`: if all of its algorithms have

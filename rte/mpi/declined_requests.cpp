@@ -44,7 +44,7 @@ void start() {
 }
 
 void stop() {
-  are_watched = false;
+  are_watched = were_any = false;
   table.by_handle.clear();
 }
 
@@ -55,6 +55,7 @@ void add(const Communicator& comm, openhcoll_form form, const MPI_Request* handl
                   form == OPENHCOLL_PERSISTENT,
                   {core.end_declined_start(comm.context), core.declined_request_free}};
   if (!watched.request || handle == nullptr) return;
+  were_any = true;
   const auto lock = lock_if_concurrent(table.mutex);
   std::shared_ptr<Watched>& entry = table.by_handle[*handle];
   if (entry && entry.use_count() == 1) {
@@ -65,7 +66,7 @@ void add(const Communicator& comm, openhcoll_form form, const MPI_Request* handl
 }
 
 void forget(const MPI_Request* handle) {
-  if (!are_watched || handle == nullptr) return;
+  if (!were_any || handle == nullptr) return;
   const auto lock = lock_if_concurrent(table.mutex);
   table.by_handle.erase(*handle);
 }
@@ -83,16 +84,25 @@ void InUse::enter(int count, const MPI_Request* handles) {
         used_.push_back({position, entry->second});
     }
   }
-  for (const Used& used : used_)
-    core.declined_request_enter(used.watched->request.get(), activity_);
+  for (const auto& [position, watched] : used_) {
+    // A handle that is complete may stand for another request, whose check must not be awaited.
+    const bool waits = activity_ == OPENHCOLL_WAITING;
+    const bool is_over = waits && is_complete_or_inactive(*position);
+    core.declined_request_enter(watched->request.get(), is_over ? OPENHCOLL_POLLING : activity_);
+    if (!waits || requests_ == 1) continue;
+    // Or the timeout would blame this request for the wait for the others.
+    while (!is_complete_or_inactive(*position)) continue;
+    core.declined_request_leave(watched->request.get(), 1, requests_);
+  }
 }
 
 void InUse::leave() {
   for (const auto& [position, watched] : used_) {
     const bool is_gone = *position == MPI_REQUEST_NULL;
+    const bool may_be_unreported =
+        activity_ == OPENHCOLL_POLLING && (watched->is_persistent || requests_ > 1);
     const bool is_complete = is_gone || activity_ == OPENHCOLL_WAITING ||
-                             (watched->is_persistent && activity_ == OPENHCOLL_POLLING &&
-                              is_complete_or_inactive(*position));
+                             (may_be_unreported && is_complete_or_inactive(*position));
     core.declined_request_leave(watched->request.get(), is_complete ? 1 : 0, requests_);
     if (is_gone) remove(*watched);
   }

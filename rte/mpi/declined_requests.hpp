@@ -13,6 +13,7 @@ void start();
 void stop();
 
 inline constinit bool are_watched = false;
+inline constinit std::atomic<bool> were_any = false;
 
 void add(const Communicator& comm, openhcoll_form form, const MPI_Request* handle);
 
@@ -30,7 +31,7 @@ void forget(const MPI_Request* handle);
 class InUse {
  public:
   InUse(openhcoll_activity activity, int count, const MPI_Request* handles) : activity_(activity) {
-    if (are_watched && handles != nullptr) enter(count, handles);
+    if (were_any && handles != nullptr) enter(count, handles);
   }
   ~InUse() {
     if (!used_.empty()) leave();

@@ -164,6 +164,8 @@ MPI_Request begin_run(Record& record) {
 }
 
 int complete_finished() {
+  // The host calls this in each round of its waits.
+  if (!any_active() && freed_while_running == 0) return 0;
   int finished = 0;
   for (; void* record = core.take_finished(adapter.runtime); ++finished)
     complete(record_at(record));

@@ -38,6 +38,7 @@ class Context : Immovable {
 
   [[gnu::always_inline]] openhcoll_status run(const openhcoll_collective& collective) {
     const openhcoll_status outcome = run_by_either_path(collective);
+    if (outcome == OPENHCOLL_DECLINED) return outcome;
     // Programs probe after a barrier for what was sent before it, and the host's own barrier would
     // have brought that in.
     if (collective.kind == OPENHCOLL_BARRIER && member_count() > 1) runtime_.engine().drive_host();
@@ -50,12 +51,15 @@ class Context : Immovable {
 
   /// After a blocking call that `run` has declined.
   void end_host_call() {
-    if (watched_) end_watched_call();
+    if (recorded_ && recorded_->row != nullptr) end_recorded_call();
+    if (host_call_monitor_) end_monitored_call();
   }
   /// After a call that `start` or `prepare` has declined. Null if no switch watches it.
   std::unique_ptr<DeclinedRequest> end_host_start();
   /// Collective; see Arrivals.
   void compare_arrivals();
+  /// Adds what it has recorded to the process's, under the engine's lock.
+  void hand_over_recording();
 
   /// Empty if the members cannot be served.
   GroupView view() const { return view_of(group_); }
@@ -143,9 +147,10 @@ class Context : Immovable {
   openhcoll_status begin_host_call(const openhcoll_collective& collective);
   std::nullptr_t begin_host_start(const openhcoll_collective& collective, Form form);
   bool can_check_beside_host(const openhcoll_collective& collective, Form form);
-  std::optional<Recording::Entry> entry_in_recording(const openhcoll_collective& collective,
-                                                     Form form);
-  void end_watched_call();
+  openhcoll_status only_record(const openhcoll_collective& collective);
+  void begin_recorded_call(const openhcoll_collective& collective);
+  void end_recorded_call();
+  void end_monitored_call();
   bool is_for_gpu_aware_host(const openhcoll_collective& collective, Form form);
   void count_fallback(const openhcoll_collective& collective, Form form, const char* reason);
   bool can_be_served();
@@ -153,13 +158,18 @@ class Context : Immovable {
   /// Agreeing on an identity would wait for a peer, which a nonblocking call must not.
   bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
 
-  /// The blocking call that the host is running, if a switch watches it.
-  struct WatchedCall {
-    std::shared_ptr<CallMonitor> monitor;
+  /// The blocking calls under HCOLL_RECORD.
+  struct Recorded {
+    Recording rows;
+    Arrivals arrivals;
+    bool skips_admission;                                  // since nothing else depends on it
+    std::array<std::uint64_t, kind_count> not_admitted{};  // and so not yet in the statistics
+    // The call that the host is running.
     Recording::Row* row = nullptr;
     Nanoseconds begun = 0;
     bool is_on_all_ranks = false;
     bool synchronises = false;
+    bool is_timed_coarsely = false;
   };
 
   Runtime& runtime_;
@@ -171,9 +181,9 @@ class Context : Immovable {
   bool identified_;
   bool members_known_ = false;
   GpuRouting gpu_routing_;
-  std::optional<WatchedCall> watched_;
+  std::shared_ptr<CallMonitor> host_call_monitor_;     // while the host runs a blocking call
   std::unique_ptr<DeclinedRequest> declined_request_;  // until the host has made its own
-  std::unique_ptr<Arrivals> arrivals_;                 // null until a call is recorded
+  std::unique_ptr<Recorded> recorded_;                 // null until a call is recorded
   std::map<int, std::uint64_t> reduces_by_root_;       // see take_request_tag
   std::shared_ptr<CommunicatorState> state_;           // null until a call is staged
   std::shared_ptr<Group> group_;                       // null if the members cannot be served

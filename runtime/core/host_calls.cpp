@@ -23,16 +23,6 @@ bool Context::is_left_by_rule(const openhcoll_collective& collective, Form form,
   return true;
 }
 
-std::optional<Recording::Entry> Context::entry_in_recording(const openhcoll_collective& collective,
-                                                            Form form) {
-  if (runtime_.recording() == nullptr) return std::nullopt;
-  const Engine::Lock held = runtime_.engine().lock();
-  const Recording::Entry entry =
-      runtime_.recording()->entry_for(collective, form, me_, group_->layout.shape());
-  if (form == OPENHCOLL_BLOCKING) entry.count();
-  return entry;
-}
-
 /// For a nonblocking or persistent call that all ranks have declined.
 std::nullptr_t Context::begin_host_start(const openhcoll_collective& collective, Form form) {
   if (!runtime_.watches_host_calls() || !can_be_served()) return nullptr;
@@ -42,8 +32,10 @@ std::nullptr_t Context::begin_host_start(const openhcoll_collective& collective,
     if (can_check_beside_host(collective, form))
       runtime_.diagnosis()->check_beside_host(monitor, take_request_tag(collective, form));
   }
-  declined_request_ = std::make_unique<DeclinedRequest>(runtime_, form, std::move(monitor),
-                                                        entry_in_recording(collective, form));
+  std::optional<Recording::Entry> entry;
+  if (const Engine::Lock held = runtime_.engine().lock(); runtime_.recording() != nullptr)
+    entry = runtime_.recording()->entry_for(collective, form, me_, group_->layout.shape());
+  declined_request_ = std::make_unique<DeclinedRequest>(runtime_, form, std::move(monitor), entry);
   return nullptr;
 }
 
@@ -65,38 +57,68 @@ std::unique_ptr<DeclinedRequest> Context::end_host_start() {
 openhcoll_status Context::begin_host_call(const openhcoll_collective& collective) {
   if (!runtime_.watches_host_calls() || !can_be_served()) return OPENHCOLL_DECLINED;
   identify();
-  WatchedCall call;
-  if (const auto entry = entry_in_recording(collective, OPENHCOLL_BLOCKING)) call.row = entry->row;
   const bool reports_its_return = runtime_.host().table().reports_declined_calls != 0;
   if (runtime_.diagnosis() != nullptr) {
-    call.monitor = monitor_for(collective, OPENHCOLL_BLOCKING);
-    if (!call.monitor->begin_on_host(take_blocking_tag(collective.kind), reports_its_return))
+    std::shared_ptr monitor = monitor_for(collective, OPENHCOLL_BLOCKING);
+    if (!monitor->begin_on_host(take_blocking_tag(collective.kind), reports_its_return))
       return OPENHCOLL_MISMATCH;
+    if (reports_its_return) host_call_monitor_ = std::move(monitor);
   }
-  call.is_on_all_ranks = !me_.is_inter() && !is_among_neighbors(collective.kind) && me_.size > 1;
-  call.synchronises = call.is_on_all_ranks && synchronises(collective);
-  call.begun = now();
-  if (reports_its_return) watched_ = std::move(call);
+  if (runtime_.recording() == nullptr) return OPENHCOLL_DECLINED;
+  if (!recorded_) {
+    recorded_ = std::make_unique<Recorded>(Recorded{
+        .arrivals = Arrivals(group_->layout.node_count() == 1),
+        .skips_admission = runtime_.diagnosis() == nullptr && !runtime_.settings().reproducible});
+  }
+  begin_recorded_call(collective);
   return OPENHCOLL_DECLINED;
 }
 
-void Context::end_watched_call() {
-  const Nanoseconds ended = now();
-  const WatchedCall call = std::exchange(watched_, std::nullopt).value_or(WatchedCall());
-  if (call.monitor) call.monitor->end();
-  if (call.row == nullptr) return;
-  Engine::Lock held = runtime_.engine().lock();
-  call.row->time += ended - call.begun;
-  held.unlock();
-  if (!call.is_on_all_ranks) return;
-  if (!arrivals_) arrivals_ = std::make_unique<Arrivals>(group_->layout.node_count() == 1);
-  arrivals_->add(*call.row, call.begun, ended);
-  if (call.synchronises && arrivals_->has_batch()) compare_arrivals();
+/// A program may call every few microseconds, and the recording must not slow it down.
+openhcoll_status Context::only_record(const openhcoll_collective& collective) {
+  check_collective(collective, runtime_.host().table(), me_);
+  ++recorded_->not_admitted[collective.kind];
+  begin_recorded_call(collective);
+  return OPENHCOLL_DECLINED;
+}
+
+void Context::begin_recorded_call(const openhcoll_collective& collective) {
+  Recorded& call = *recorded_;
+  const Recording::Entry entry =
+      call.rows.entry_for(collective, OPENHCOLL_BLOCKING, me_, group_->layout.shape());
+  entry.count();
+  call.row = entry.row;
+  call.is_on_all_ranks = !me_.is_inter() && !is_among_neighbors(collective.kind) && me_.size > 1;
+  call.synchronises = call.is_on_all_ranks && synchronises(collective);
+  call.is_timed_coarsely = call.is_on_all_ranks && call.arrivals.skips_next();
+  call.begun = call.is_timed_coarsely ? coarsely_now() : now();
+}
+
+void Context::end_recorded_call() {
+  Recorded& call = *recorded_;
+  const Nanoseconds ended = call.is_timed_coarsely ? coarsely_now() : now();
+  Recording::Row& row = *std::exchange(call.row, nullptr);
+  row.time += ended - call.begun;
+  if (!call.is_on_all_ranks || call.is_timed_coarsely) return;
+  call.arrivals.add(row, call.begun, ended);
+  if (call.synchronises && call.arrivals.has_batch()) compare_arrivals();
+}
+
+void Context::end_monitored_call() { std::exchange(host_call_monitor_, nullptr)->end(); }
+
+void Context::hand_over_recording() {
+  if (!recorded_) return;
+  runtime_.recording()->add(recorded_->rows);
+  for (const Kind kind : all_kinds) {
+    if (const std::uint64_t calls = recorded_->not_admitted[kind]; calls != 0)
+      runtime_.statistics().count_fallback(kind, OPENHCOLL_BLOCKING, "recording", calls);
+  }
+  recorded_.reset();
 }
 
 void Context::compare_arrivals() {
-  if (!arrivals_) return;
-  arrivals_->compare([&](std::span<Nanoseconds> values) {
+  if (!recorded_) return;
+  recorded_->arrivals.compare([&](std::span<Nanoseconds> values) {
     auto* const bytes = reinterpret_cast<std::byte*>(values.data());
     runtime_.run_internally(*group_, take_tag(OPENHCOLL_BLOCKING), OPENHCOLL_ALLREDUCE,
                             {.send = bytes,
@@ -104,8 +126,6 @@ void Context::compare_arrivals() {
                              .bytes = values.size_bytes(),
                              .reduction = &builtin_reductions[OPENHCOLL_INT64][OPENHCOLL_MAX]});
   });
-  const Engine::Lock held = runtime_.engine().lock();
-  arrivals_->account();
 }
 
 }  // namespace openhcoll

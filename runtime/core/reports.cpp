@@ -52,7 +52,11 @@ void Runtime::report_statistics(const char* end) const {
 
 void Runtime::report_at_finalize() {
   const RunSummary run = summary_of_run("finalize");
-  if (recording_) world_->compare_arrivals();
+  if (recording_) {
+    world_->compare_arrivals();
+    const Engine::Lock held = engine_->lock();
+    for (const auto& [address, context] : contexts_) context->hand_over_recording();
+  }
   if (auto profile = diagnosis_ ? diagnosis_->finish() : std::nullopt) {
     statistics_.attach(std::move(*profile));
   }

@@ -11,7 +11,7 @@ namespace openhcoll {
 class Runtime;
 
 /// A collective in the background, and its outcome. By itself it is a nonblocking
-/// one that has begun on the fast path, in the user's own buffers; see StagedRequest for the
+/// one that has begun on the fast path, without staging; see StagedRequest for the
 /// others.
 class Request : public Pooled, TaskSource, Immovable {
  public:

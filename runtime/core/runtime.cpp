@@ -211,9 +211,11 @@ Context& Runtime::adopt(std::unique_ptr<Context> context) {
   return adopted;
 }
 
-void Runtime::destroy(const Context& context) {
+void Runtime::destroy(Context& context) {
+  if (&context == world_) return;
   const Engine::Lock held = engine_->lock();
-  if (&context != world_) contexts_.erase(&context);
+  context.hand_over_recording();
+  contexts_.erase(&context);
 }
 
 Layout Runtime::layout_of(std::vector<int> processes, int rank) const {

@@ -61,7 +61,7 @@ class Runtime : Immovable {
   void replace_rules(Rules rules);
 
   Context& adopt(std::unique_ptr<Context> context);
-  void destroy(const Context& context);
+  void destroy(Context& context);
 
   /// Null if the processes cannot reach each other. All of them get the same answer.
   std::shared_ptr<Group> make_group(std::vector<int> processes, int rank);

@@ -3,6 +3,7 @@
 #include <chrono>
 #include <cmath>
 #include <cstdint>
+#include <ctime>
 
 namespace openhcoll {
 
@@ -14,6 +15,14 @@ inline constexpr Nanoseconds second = 1'000'000'000;
 /// On this process's clock. Another node's starts elsewhere and runs at a slightly different rate.
 inline Nanoseconds now() {
   return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+}
+
+/// As of the kernel's last tick, some milliseconds ago. Reading it does not stall the processor,
+/// and over many short intervals the errors cancel.
+inline Nanoseconds coarsely_now() {
+  timespec time{};
+  clock_gettime(CLOCK_MONOTONIC_COARSE, &time);
+  return time.tv_sec * second + time.tv_nsec;
 }
 
 inline double in_seconds(Nanoseconds time) { return static_cast<double>(time) / second; }

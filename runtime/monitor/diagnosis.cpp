@@ -1,5 +1,9 @@
 #include "runtime/monitor/diagnosis.hpp"
 
+#include <algorithm>
+#include <iterator>
+#include <thread>
+
 #include "runtime/monitor/call_monitor.hpp"
 
 namespace openhcoll {
@@ -36,8 +40,25 @@ void Diagnosis::check_beside_host(std::shared_ptr<CallMonitor> monitor, Tag tag)
   checking_.emplace_back(std::move(monitor))->start_check_beside_host(tag);
 }
 
+/// After the barrier, every rank has begun all checks that it ever will. One that does not end soon
+/// is for a call that some rank never joined, and is abandoned like the program's request.
+void Diagnosis::end_checks_beside_host() {
+  if (world_.layout) run_on_world(barrier);
+  const auto is_checking = [](const auto& monitor) { return monitor->is_checking_beside_host(); };
+  Engine::Lock held = process_.engine.lock();
+  for (const Nanoseconds end = now() + 2 * second;
+       std::ranges::any_of(checking_, is_checking) && (now() < end || !world_.layout);) {
+    process_.engine.poll();
+    held.unlock();
+    std::this_thread::yield();
+    held.lock();
+  }
+  static auto& abandoned = *new std::deque<std::shared_ptr<CallMonitor>>;  // the engine has them
+  std::ranges::copy_if(std::exchange(checking_, {}), std::back_inserter(abandoned), is_checking);
+}
+
 std::optional<ProfileReport> Diagnosis::finish() {
-  for (const auto& monitor : std::exchange(checking_, {})) monitor->await_check_beside_host();
+  if (process_.settings.check) end_checks_beside_host();
   if (!process_.settings.profile || !world_.layout) return std::nullopt;
   ProfileReport report;
   run_on_world([&](const ServiceCollective& all) {

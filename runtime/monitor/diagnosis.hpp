@@ -42,6 +42,7 @@ class Diagnosis : Immovable {
  private:
   template <typename MakeTask>
   void run_on_world(MakeTask make_task);
+  void end_checks_beside_host();
 
   const ProcessView process_;
   GroupView world_;

@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <numeric>
+#include <utility>
 
 #include "base/json_sum.hpp"
 #include "runtime/buffers/datatype.hpp"
@@ -13,6 +14,7 @@ using Json = nlohmann::json;
 
 constexpr int format_version = 1;
 constexpr std::size_t longest_batch = 256;
+constexpr std::size_t batches_skipped = 7;  // after each of the longest
 /// A comparison takes about as long as a short allreduce, and so well under 1% of this.
 constexpr Nanoseconds time_between_comparisons = 5'000 * microsecond;
 
@@ -69,7 +71,18 @@ Recording::Entry Recording::entry_for(const openhcoll_collective& collective, Fo
                 static_cast<unsigned>(std::bit_width(volume.bytes_per_block)),
                 static_cast<unsigned>(shape.ranks),
                 static_cast<unsigned>(shape.nodes)};
-  return {&rows_[std::bit_cast<std::uint64_t>(key)], volume.bytes_per_block};
+  const auto number = std::bit_cast<std::uint64_t>(key);  // never 0, since there are ranks
+  auto& [latest_number, row] = latest_[collective.kind];
+  if (std::exchange(latest_number, number) != number) row = &rows_[number];
+  return {row, volume.bytes_per_block};
+}
+
+void Recording::add(const Recording& other) {
+  for (const auto& [key, more] : other.rows_) {
+    Row& row = rows_[key];
+    row = {row.calls + more.calls, row.bytes + more.bytes, row.time + more.time,
+           row.compared_time + more.compared_time, row.waiting + more.waiting};
+  }
 }
 
 std::string Recording::rows() const {
@@ -123,17 +136,15 @@ void Arrivals::compare(const Maximum& maximum) {
   maximum(latest);
   last_compared_ = now();
 
-  for (std::size_t i = 0; i < calls_.size(); ++i)
-    calls_[i].waiting = std::min(latest[i] - (calls_[i].arrival - origin), calls_[i].length);
-  const std::size_t that_fit = calls_.size() * time_between_comparisons / (latest.back() + 1);
-  batch_ = std::clamp<std::size_t>(that_fit, 1, std::min(2 * batch_, longest_batch));
-}
-
-void Arrivals::account() {
-  for (const Call& call : calls_) {
-    call.row->compared_time += call.length;
-    call.row->waiting += call.waiting;
+  for (std::size_t i = 0; const auto& [row, arrival, length] : calls_) {
+    row->compared_time += length;
+    row->waiting += std::min(latest[i++] - (arrival - origin), length);
   }
+  const std::size_t that_fit =
+      (skipped_ + calls_.size()) * time_between_comparisons / (latest.back() + 1);
+  batch_ = std::clamp<std::size_t>(that_fit, 1, std::min(2 * batch_, longest_batch));
+  to_skip_ = batch_ == longest_batch ? batches_skipped * longest_batch : 0;
+  skipped_ = 0;
   calls_.clear();
 }
 

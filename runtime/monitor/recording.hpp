@@ -2,6 +2,7 @@
 // up by their kind, communicator shape and size class, so a longer run needs no more memory.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <span>
 #include <string>
@@ -15,7 +16,8 @@
 
 namespace openhcoll {
 
-/// One process's. The engine's lock guards it.
+/// Each context has one for its blocking calls, which therefore need no lock. In the end it is
+/// added to the process's, which the engine's lock guards.
 class Recording {
  public:
   struct Row {
@@ -41,6 +43,8 @@ class Recording {
   Entry entry_for(const openhcoll_collective& collective, Form form, Membership me,
                   const Shape& shape);
 
+  void add(const Recording& other);
+
   /// A JSON object that can be added to those of the other ranks.
   std::string rows() const;
   /// docs/advisor.md describes the file.
@@ -49,6 +53,7 @@ class Recording {
 
  private:
   std::unordered_map<std::uint64_t, Row> rows_;
+  std::array<std::pair<std::uint64_t, Row*>, kind_count> latest_{};  // saves a search
 };
 
 /// Finds how long the ranks of one communicator wait for the last of them. A barrier before each
@@ -61,24 +66,31 @@ class Arrivals {
 
   explicit Arrivals(bool ranks_share_clock) : ranks_share_clock_(ranks_share_clock) {}
 
+  /// Asked once for each call, and the same on all ranks. Where calls follow each other within
+  /// microseconds, most batches are left out, since reading the clock would slow the program.
+  bool skips_next() {
+    if (skipped_ == to_skip_) return false;
+    ++skipped_;
+    return true;
+  }
   void add(Recording::Row& row, Nanoseconds arrival, Nanoseconds end);
   /// The same on all ranks.
   bool has_batch() const { return calls_.size() >= batch_; }
-  /// Collective. `account` is then called under the engine's lock.
+  /// Collective.
   void compare(const Maximum& maximum);
-  void account();
 
  private:
   struct Call {
     Recording::Row* row;
     Nanoseconds arrival;
     Nanoseconds length;
-    Nanoseconds waiting = 0;
   };
 
   bool ranks_share_clock_;
   Nanoseconds last_compared_ = 0;  // which the ranks leave at about the same moment
   std::size_t batch_ = 1;
+  std::size_t to_skip_ = 0;  // calls before this batch
+  std::size_t skipped_ = 0;
   std::vector<Call> calls_;
 };
 

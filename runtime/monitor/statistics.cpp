@@ -75,11 +75,12 @@ Statistics::PlanCounter& Statistics::counter_for(Kind kind, const Plan& plan, co
   return kinds_[kind].plans.try_emplace(key, fresh).first->second;
 }
 
-bool Statistics::count_fallback(Kind kind, Form form, std::string_view reason) {
+bool Statistics::count_fallback(Kind kind, Form form, std::string_view reason,
+                                std::uint64_t calls) {
   Tally& reasons = kinds_[kind].fallbacks[form];
   auto entry = reasons.find(reason);
   if (entry == reasons.end()) entry = reasons.emplace(reason, 0).first;
-  return ++entry->second == 1;
+  return std::exchange(entry->second, entry->second + calls) == 0;
 }
 
 Statistics::Calls Statistics::handled() const {

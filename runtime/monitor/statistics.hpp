@@ -59,7 +59,7 @@ class Statistics {
 
   void count_warmup(Kind kind, Form form) { ++kinds_[kind].warmup[form]; }
   /// True the first time that the collective is left to the host for this reason.
-  bool count_fallback(Kind kind, Form form, std::string_view reason);
+  bool count_fallback(Kind kind, Form form, std::string_view reason, std::uint64_t calls = 1);
 
   Calls handled() const;
   bool has_handled(Kind kind) const;

@@ -141,7 +141,7 @@ class RingReader {
     return nullptr;
   }
 
-  /// Hands the cell, and the bytes it points to, back to the writer.
+  /// Hands the cell back to the writer, with its slot unless that migrates.
   void consume() { consumer_index_->consumed.store(++consumed_, std::memory_order_release); }
 
   void set_congested(bool congested) {

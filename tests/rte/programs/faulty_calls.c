@@ -4,6 +4,8 @@
  *   stuck, stuck_wait, stuck_test   its rank 0 skips the third allreduce
  *   root, root_request, counts      its rank 1 passes something else
  *   late, late_requests             its rank 0 sleeps before a barrier
+ *   late_message                    its rank 0 sleeps between a nonblocking barrier and a send
+ *   abandon                         only its rank 0 starts a barrier, and never completes it
  *   abort, terminate                after a barrier, its rank 0 aborts or its last gets SIGTERM
  *   sums                            fails unless 4 ranks add as (0 + 1) + (2 + 3) */
 #include <mpi.h>
@@ -76,6 +78,24 @@ static void be_late_for_requests(void) {
   MPI_Request_free(&requests[2]);
 }
 
+static void be_late_for_message(void) {
+  for (int tests = 0; tests < 2; ++tests) {
+    MPI_Request requests[2] = {MPI_REQUEST_NULL, MPI_REQUEST_NULL};
+    MPI_Status statuses[2];
+    MPI_Barrier(solver);
+    MPI_Ibarrier(solver, &requests[0]);
+    if (rank == 0) {
+      complete(&requests[0], 1);
+      sleep(2);
+      MPI_Send(NULL, 0, MPI_BYTE, 1, 0, solver);
+      continue;
+    }
+    MPI_Irecv(NULL, 0, MPI_BYTE, 0, 0, solver, &requests[1]);
+    for (int done = !tests; !done;) MPI_Testall(2, requests, &done, statuses);
+    MPI_Waitall(2, requests, statuses);
+  }
+}
+
 /* The program asks for errors to be returned, and goes on. */
 static int pass_other_counts(void) {
   int data[2 * most_ranks] = {0};
@@ -135,6 +155,11 @@ int main(int argc, char** argv) {
     complete(&request, 0);
   } else if (strcmp(mishap, "late_requests") == 0) {
     be_late_for_requests();
+  } else if (strcmp(mishap, "late_message") == 0) {
+    be_late_for_message();
+  } else if (strcmp(mishap, "abandon") == 0) {
+    MPI_Request request = MPI_REQUEST_NULL;
+    if (rank == 0) MPI_Ibarrier(MPI_COMM_WORLD, &request);
   } else if (strcmp(mishap, "counts") == 0) {
     failed = pass_other_counts();
   } else if (strcmp(mishap, "late") == 0) {

@@ -20,6 +20,11 @@ foreach(adapter IN LISTS adapters_${family})
   openhcoll_add_mpi_run(host.check_request.${adapter} ${job} COMMAND ${faulty_calls} root_request FAILS
     ENVIRONMENT HCOLL_CHECK=1 HCOLL_BCAST_ALG=host
     OUTPUT_ONCE "ibcast, call 1 ${solver}: ${solver_0} has root 0, but ${solver_1} has root 1")
+  openhcoll_add_mpi_run(host.timeout_spares_complete.${adapter} ${job} COMMAND ${faulty_calls} late_message
+    ENVIRONMENT HCOLL_TIMEOUT=1 HCOLL_ENABLE_IBARRIER=0 NO_OUTPUT "HCOLL_TIMEOUT"
+    STATISTICS "collectives.ibarrier.fallback == 2")
+  openhcoll_add_mpi_run(host.check_abandoned.${adapter} ${job} COMMAND ${faulty_calls} abandon
+    ENVIRONMENT HCOLL_CHECK=1 HCOLL_ENABLE_IBARRIER=0 STATISTICS "all_ranks.ibarrier.fallback == 1")
   openhcoll_add_mpi_run(host.profile_requests.${adapter} ${job} COMMAND ${faulty_calls} late_requests
     ENVIRONMENT HCOLL_PROFILE=1 HCOLL_CHECK=1 HCOLL_TIMEOUT=30 HCOLL_BARRIER_ALG=host LABELS sanitize
     OUTPUT_ONCE "ibarrier +<= 64 +16 " "barrier_init +<= 64 +16 ")
