@@ -37,9 +37,7 @@ void add_to(std::atomic<int>& counter, int change) {
 }  // namespace
 
 Engine::Engine(Transports transports, Options options)
-    : backoff_(options.spins),
-      transports_(std::move(transports)),
-      options_(std::move(options)) {
+    : backoff_(options.spins), transports_(std::move(transports)), options_(std::move(options)) {
   if (transports_.node) {
     transports_.node->allow_backlog(
         {options_.spins != 0 ? backlog_delay_with_own_cores : backlog_delay_with_shared_cores,

@@ -123,7 +123,8 @@ void Outbox::post_in_slot(Pool& pool, Peers to, Tag tag, CellKind kind, ConstByt
     Connection& connection = connections_[peer];
     connection.slot_of_cell[connection.ring.published() % ring_cells] = &slot;
     ++connection.slots_held;
-    connection.ring.publish_place(tag, {kind, payload.size()}, {static_cast<std::ptrdiff_t>(place)});
+    connection.ring.publish_place(tag, {kind, payload.size()},
+                                  {static_cast<std::ptrdiff_t>(place)});
   }
 }
 
@@ -157,7 +158,8 @@ std::optional<std::size_t> Outbox::post_in_reserves(Peers to, Tag tag, ConstByte
       continue;
     }
     copy_bytes(region_ + connection.reserve_offset, rest.first(bytes));
-    connection.ring.publish_place(tag, {signal_for(bytes, rest), bytes}, {connection.reserve_offset});
+    connection.ring.publish_place(tag, {signal_for(bytes, rest), bytes},
+                                  {connection.reserve_offset});
   }
   return bytes;
 }
