@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 #include <new>
@@ -58,20 +59,36 @@ std::size_t weight_of(std::size_t size_class) {
   return ::operator new(bytes, alignment);
 }
 
-// glibc cannot fit an aligned block into the hole that one of its size has left, so a loop that
-// takes and frees one grows the heap several times over. A long block is therefore aligned here,
-// with its distance from the allocation in the byte before it. Its size is rounded, so that similar
-// sizes fit too.
+/// glibc cannot fit an aligned block into the hole that one of its size has left, so a loop that
+/// takes and frees one grows the heap several times over. A long block is therefore aligned here,
+/// and has this before it.
+struct LongBlock {
+  void* allocation;
+  std::size_t capacity;
+};
+
+/// One for all threads. glibc would keep a hole of this size in the arena of each thread that runs
+/// a part of a call.
+constinit std::atomic<LongBlock*> spare_long_block = nullptr;
+/// glibc returns a longer one to the kernel.
+constexpr std::size_t longest_spare = largest_kept != 0 ? 32 * mib : 0;
+
 [[gnu::noinline]] void* allocate_long(std::size_t bytes) {
-  auto* start = static_cast<unsigned char*>(::operator new(round_up(bytes + cache_line, mib)));
-  const std::size_t distance = cache_line - reinterpret_cast<std::uintptr_t>(start) % cache_line;
-  start[distance - 1] = static_cast<unsigned char>(distance);
-  return start + distance;
+  if (LongBlock* spare = spare_long_block.exchange(nullptr)) {
+    if (spare->capacity >= bytes) return spare + 1;
+    ::operator delete(spare->allocation);
+  }
+  const std::size_t capacity = round_up(bytes, mib);  // so that similar sizes fit too
+  auto* start = static_cast<std::byte*>(::operator new(capacity + 2 * cache_line));
+  std::byte* block = start + 2 * cache_line - reinterpret_cast<std::uintptr_t>(start) % cache_line;
+  new (block - sizeof(LongBlock)) LongBlock{start, capacity};
+  return block;
 }
 
 void free_long(void* memory) {
-  auto* block = static_cast<unsigned char*>(memory);
-  ::operator delete(block - block[-1]);
+  LongBlock* block = static_cast<LongBlock*>(memory) - 1;
+  if (block->capacity <= longest_spare) block = spare_long_block.exchange(block);
+  if (block != nullptr) ::operator delete(block->allocation);
 }
 
 }  // namespace
