@@ -38,10 +38,10 @@ class Context : Immovable {
 
   [[gnu::always_inline]] openhcoll_status run(const openhcoll_collective& collective) {
     const openhcoll_status outcome = run_by_either_path(collective);
-    if (outcome == OPENHCOLL_DECLINED) return outcome;
     // Programs probe after a barrier for what was sent before it, and the host's own barrier would
     // have brought that in.
-    if (collective.kind == OPENHCOLL_BARRIER && member_count() > 1) runtime_.engine().drive_host();
+    if (collective.kind == OPENHCOLL_BARRIER && outcome != OPENHCOLL_DECLINED && member_count() > 1)
+      runtime_.engine().drive_host();
     return outcome;
   }
 

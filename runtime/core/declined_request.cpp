@@ -17,7 +17,10 @@ void DeclinedRequest::enter(openhcoll_activity activity) {
   if (activity == OPENHCOLL_STARTING) {
     is_running_ = true;
     if (monitor_) monitor_->begin();
-    if (const Engine::Lock held = runtime_.engine().lock(); recorded_) recorded_->count();
+    if (recorded_) {
+      const Engine::Lock held = runtime_.engine().lock();
+      recorded_->count();
+    }
   } else if (monitor_ && is_running_) {
     if (activity == OPENHCOLL_WAITING) monitor_->await_check_beside_host();
     monitor_->enter_host();

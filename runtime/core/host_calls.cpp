@@ -33,8 +33,10 @@ std::nullptr_t Context::begin_host_start(const openhcoll_collective& collective,
       runtime_.diagnosis()->check_beside_host(monitor, take_request_tag(collective, form));
   }
   std::optional<Recording::Entry> entry;
-  if (const Engine::Lock held = runtime_.engine().lock(); runtime_.recording() != nullptr)
+  if (runtime_.recording() != nullptr) {
+    const Engine::Lock held = runtime_.engine().lock();
     entry = runtime_.recording()->entry_for(collective, form, me_, group_->layout.shape());
+  }
   declined_request_ = std::make_unique<DeclinedRequest>(runtime_, form, std::move(monitor), entry);
   return nullptr;
 }
