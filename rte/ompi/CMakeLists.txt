@@ -53,7 +53,7 @@ target_compile_options(open_mpi_internals INTERFACE
 target_link_libraries(open_mpi_internals INTERFACE mpi_openmpi ${open_pal} ${CMAKE_DL_LIBS})
 
 add_library(openhcoll-ompi MODULE
-  adapter.cpp bypass.cpp collectives.cpp module.c request.c requests.cpp startup.c)
+  adapter.cpp bypass.cpp collectives.cpp constructors.cpp module.c request.c requests.cpp startup.c)
 target_link_libraries(openhcoll-ompi PRIVATE rte_mpi_openmpi open_mpi_internals)
 target_link_options(openhcoll-ompi PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/adapter.map LINKER:--gc-sections)
 openhcoll_place(openhcoll-ompi lib/openhcoll)

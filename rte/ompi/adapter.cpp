@@ -7,6 +7,7 @@
 #include "rte/mpi/opal_progress.hpp"
 #include "rte/mpi/retained_handles.hpp"
 #include "rte/ompi/bypass.hpp"
+#include "rte/ompi/constructors.hpp"
 #include "rte/ompi/requests.hpp"
 
 namespace openhcoll::ompi {
@@ -62,9 +63,11 @@ bool on_mpi_started(void* (*find)(const char* name)) {
   adapter.host_has_hook = true;
   find_bindings();
   opal::find_progress();
-  serving = start_runtime({"ompi", [](void* /*unused*/) { opal::drive(); }, stop});
-  if (serving) bypass::start();
-  return serving;
+  if (!start_runtime({"ompi", [](void* /*unused*/) { opal::drive(); }, stop})) return false;
+  bypass::start();
+  constructors::start();
+  serving = true;
+  return true;
 }
 
 int on_progress() {
@@ -74,8 +77,10 @@ int on_progress() {
 }
 
 void on_module_destroyed(ModuleState* state) {
-  const std::unique_ptr<Communicator> communicator(static_cast<Communicator*>(state->served));
-  if (!communicator || adapter.runtime == nullptr) return;
-  bypass::evict(communicator.get());
-  core.context_destroy(communicator->context);
+  for (void* owned : {state->served, state->for_agreements}) {
+    const std::unique_ptr<Communicator> communicator(static_cast<Communicator*>(owned));
+    if (!communicator || adapter.runtime == nullptr) continue;
+    bypass::evict(communicator.get());
+    core.context_destroy(communicator->context);
+  }
 }

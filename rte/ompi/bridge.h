@@ -27,6 +27,10 @@ typedef struct ModuleState {
   uint32_t context_id;
   void* served;               /* the C++ half's; null until the first call */
   TableEntry* blocking_below; /* by kind; null until a blocking call is declined */
+  /* See constructors.hpp. */
+  void* for_agreements; /* like `served` */
+  bool is_in_constructor;
+  bool has_had_idup;
 } ModuleState;
 
 /* The C half. */
@@ -35,6 +39,8 @@ typedef struct ModuleState {
 extern const size_t module_state_offset;
 /* Whether ours is the communicator's highest-priority module. */
 bool has_highest_priority(const ModuleState* state);
+/* Null if the handle is invalid, or another module gets its nonblocking allreduces. */
+ModuleState* state_for_iallreduce(MPI_Comm comm);
 /* What would run without us. */
 TableEntry entry_below(const ModuleState* state, int kind, int form);
 /* Exchanges the communicator's blocking entries with those in `blocking_below`. */

@@ -1,25 +1,17 @@
 #include "rte/ompi/bypass.hpp"
 
-#include <dlfcn.h>
-
 #include <bit>
-#include <string>
 #include <utility>
 
 #include "rte/mpi/declined_requests.hpp"
 #include "rte/mpi/signatures.hpp"
 #include "rte/ompi/requests.hpp"
+#include "rte/ompi/shim.hpp"
 
 namespace openhcoll::ompi::bypass {
 namespace {
 
-void (*redirect)(const char* name, void* function);
-
-template <typename Function>
-void interpose(const std::string& name, Function*& host_function, Function* ours) {
-  if (find_in_host("P" + name, host_function))
-    redirect(name.c_str(), reinterpret_cast<void*>(ours));
-}
+using shim::interpose;
 
 const Communicator* cached_communicator(MPI_Comm comm, openhcoll_kind kind, openhcoll_form form) {
   const Communicator* cached = cached_communicators[form][kind].load(std::memory_order_acquire);
@@ -151,8 +143,7 @@ void watch_declined_requests() {
 }  // namespace
 
 void start() {
-  redirect = reinterpret_cast<decltype(redirect)>(dlsym(RTLD_DEFAULT, "openhcoll_shim_redirect"));
-  if (redirect == nullptr) return;
+  if (!shim::interposes()) return;
   for_each_signature<int, int>([]<openhcoll_kind kind, auto signature>(const char* name) {
     using Entry = Collective<kind, signature>;
     const Names names(name, "");
@@ -161,7 +152,7 @@ void start() {
   });
   interpose("MPI_Wait", host_wait, wait);
   watch_declined_requests();
-  redirect("MPI_Abort", reinterpret_cast<void*>(report_and_abort));
+  shim::redirect("MPI_Abort", report_and_abort);
 }
 
 // With threads only the world is cached: another thread could free a cached communicator while this

@@ -9,14 +9,14 @@
 #include "rte/mpi/idle_reduce.hpp"
 #include "rte/mpi/signatures.hpp"
 #include "rte/ompi/bypass.hpp"
+#include "rte/ompi/constructors.hpp"
 #include "rte/ompi/requests.hpp"
 
 namespace openhcoll::ompi {
 namespace {
 
-/// Open MPI agrees on context ids with these nonblocking collectives. It starts them from its
-/// progress loop: at a point that differs between ranks, and perhaps within one of our waits. So we
-/// take them only when the return address is in the C binding, such as MPI_Iallreduce.
+/// Open MPI itself starts these nonblocking collectives too; see constructors.hpp. A call is the
+/// program's if its return address is in the C binding, such as MPI_Iallreduce.
 class Binding {
  public:
   static constexpr bool matters_for(openhcoll_kind kind) {
@@ -116,8 +116,12 @@ struct Collective<kind, fill_in> {
     const auto on_host = [&] {
       return call(entry_below(&state, kind, OPENHCOLL_NONBLOCKING), arguments..., comm, request);
     };
-    if (!is_from_program) return on_host();
-    return make_request(OPENHCOLL_NONBLOCKING, state, arguments..., request, on_host);
+    if (is_from_program)
+      return make_request(OPENHCOLL_NONBLOCKING, state, arguments..., request, on_host);
+    if constexpr (kind == OPENHCOLL_ALLREDUCE) {
+      if (constructors::take_allreduce(state, arguments..., request)) return MPI_SUCCESS;
+    }
+    return on_host();
   }
 
   static int persistent(Arguments... arguments, MPI_Comm comm, MPI_Info info, MPI_Request* request,

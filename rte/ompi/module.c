@@ -169,6 +169,12 @@ static void destruct(openhcoll_module_t* module) {
 
 static OBJ_CLASS_INSTANCE(openhcoll_module_t, mca_coll_base_module_t, construct, destruct);
 
+ModuleState* state_for_iallreduce(MPI_Comm comm) {
+  if (ompi_comm_invalid(comm) || comm->c_coll == NULL) return NULL;
+  mca_coll_base_module_t* module = comm->c_coll->coll_iallreduce_module;
+  return module->coll_module_enable == enable ? &((openhcoll_module_t*)module)->state : NULL;
+}
+
 mca_coll_base_module_t* new_module(void) {
   return (mca_coll_base_module_t*)OBJ_NEW(openhcoll_module_t);
 }

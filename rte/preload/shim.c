@@ -18,6 +18,8 @@ static enum { before_init, in_init, after_init } phase;
 static const openhcoll_adapter* adapter;
 static atomic_bool has_agreed; /* to start, which is tried only once */
 
+bool openhcoll_shim_interposes(void) { return entry_points == installed; }
+
 void* openhcoll_shim_host_function(const char* name) {
   void* function = function_behind_entry_point(name);
   return function != NULL || mpi == NULL ? function : dlsym(mpi, name);

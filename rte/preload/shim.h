@@ -52,8 +52,10 @@ void* next_definition(const char* name);
 /* A handle for the library that holds `symbol`, and the name of its file. Null for null. */
 void* library_of(const void* symbol, const char** path);
 
-/* For the component, libhcoll and the tools. Each takes an MPI_ or a PMPI_ name. */
+/* For the component, libhcoll and the tools. A name may begin with MPI_ or PMPI_. */
 
+/* Whether all entry points are installed. */
+EXPORTED bool openhcoll_shim_interposes(void);
 /* The MPI library's own function, or null. */
 EXPORTED void* openhcoll_shim_host_function(const char* name);
 /* Sends the calls that reach the MPI's function to `function`, if it has an entry point. */

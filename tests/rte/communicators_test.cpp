@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <deque>
 #include <numeric>
 
@@ -181,6 +182,82 @@ TEST(Communicators, CollectivesOnTheParentOfAPendingDuplicate) {
     expect_none(Call({.kind = OPENHCOLL_BARRIER}, comm).run());
     MPI_Comm_free(&comm);
   }
+}
+
+// Open MPI agrees on a context id with at least three allreduces.
+TEST(Constructors, AgreeThroughOpenHcollUntilTheParentHasHadAnIdup) {
+  MPI_Comm parent = split(0, -world_rank());
+  const auto calls_taken_by_dup = [&] {
+    const std::uint64_t before = handled_calls();
+    MPI_Comm comm = duplicate(parent);
+    const std::uint64_t taken = handled_calls() - before;
+    try_out_and_free(comm);
+    return taken;
+  };
+  EXPECT_GE(calls_taken_by_dup(), 3U);
+  {
+    const ExpectHandled none(0);
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_idup(parent, &comm, &request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    MPI_Comm_free(&comm);
+  }
+  EXPECT_EQ(calls_taken_by_dup(), 0U);
+  MPI_Comm_free(&parent);
+}
+
+// Each rank has other ids in use, so the agreement takes many rounds.
+TEST(Constructors, AgreeBesidePendingCallsAndOnRanksWithOtherIdsInUse) {
+  MPI_Comm parent = duplicate();
+  MPI_Comm other_parent = duplicate();
+  std::vector<MPI_Comm> own(40);
+  std::ranges::generate(own, [] { return duplicate(MPI_COMM_SELF); });
+  for (std::size_t i = world_rank(); i < own.size(); i += world_size()) MPI_Comm_free(&own[i]);
+
+  for (int round = 0; round < 8; ++round) {
+    Call pending({.kind = OPENHCOLL_ALLREDUCE, .form = OPENHCOLL_NONBLOCKING, .count = 50'000},
+                 parent);
+    pending.start();
+    MPI_Comm other = MPI_COMM_NULL;
+    MPI_Request request = MPI_REQUEST_NULL;
+    MPI_Comm_idup(other_parent, &other, &request);
+    if (round % world_size() == world_rank()) usleep(1000);
+    MPI_Comm comm = round % 2 == 0 ? duplicate(parent)
+                                   : split(world_rank() == 0 ? MPI_UNDEFINED : 0, 0, parent);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
+    pending.wait();
+    expect_none(pending.mismatches());
+    try_out_and_free(comm);
+    try_out_and_free(other);
+  }
+  own.insert(own.end(), {parent, other_parent});
+  for (MPI_Comm& comm : own) {
+    if (comm != MPI_COMM_NULL) MPI_Comm_free(&comm);
+  }
+}
+
+// Libraries such as PETSc keep a communicator of their own in an attribute.
+TEST(Constructors, AgreeWithinTheCallbackThatCopiesAnAttribute) {
+  MPI_Comm parent = duplicate();
+  const auto on_copy = [](MPI_Comm original, int, void*, void*, void*, int* is_copied) {
+    try_out_and_free(split(0, 0, original));
+    *is_copied = 0;
+    return MPI_SUCCESS;
+  };
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(on_copy, MPI_COMM_NULL_DELETE_FN, &key, nullptr);
+  MPI_Comm_set_attr(parent, key, nullptr);
+  try_out_and_free(duplicate(parent));
+  MPI_Comm_free(&parent);
+  MPI_Comm_free_keyval(&key);
+}
+
+TEST(Constructors, LeaveAnInvalidParentToTheHost) {
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Comm comm = MPI_COMM_NULL;
+  EXPECT_EQ(MPI_Comm_dup(MPI_COMM_NULL, &comm), MPI_ERR_COMM);
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
 
 TEST(Communicators, FreedInOppositeOrders) {

@@ -47,7 +47,8 @@ class Threads : public ::testing::Test {
 };
 
 TEST_F(Threads, RunCollectivesOnTheirOwnCommunicatorsAtOnce) {
-  const ExpectHandled handled(std::uint64_t{thread_count} * rounds * (group_kinds.size() * 4 + 1));
+  const std::uint64_t due =
+      handled_calls() + std::uint64_t{thread_count} * rounds * (group_kinds.size() * 4 + 1);
   on_each_thread([&](MPI_Comm parent, std::uint64_t seed) {
     for (int round = 0; round < rounds; ++round) {
       MPI_Comm comm = parent;
@@ -65,6 +66,13 @@ TEST_F(Threads, RunCollectivesOnTheirOwnCommunicatorsAtOnce) {
       if (comm != parent) MPI_Comm_free(&comm);
     }
   });
+  // The component also takes the calls by which each duplicate gets its id, and their number
+  // varies.
+  if (through_component()) {
+    EXPECT_GE(handled_calls(), due);
+  } else if (!on_bare_host()) {
+    EXPECT_EQ(handled_calls(), due);
+  }
 }
 
 // Any thread's wait may complete another's request, and so release its datatypes.

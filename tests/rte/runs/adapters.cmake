@@ -58,10 +58,13 @@ openhcoll_add_mpi_run(component.alone ${job} FAILS COMMAND ${program}
 
 # Without the shim, every call comes through Open MPI's MPI layer. Here rank 0 has it and rank 1 not.
 set(suites FewElements.*:DerivedTypes.*:Nonblocking.*:Persistent.*:Completion.*:Errors.*:Habits.Nothing*)
+string(APPEND suites :Communicators.Duplicates:Communicators.SplitByType)
 openhcoll_add_mpi_run(component.shim_on_one_rank ${job} BARE LABELS sanitize
   COMMAND sh -c "exec $(test $OMPI_COMM_WORLD_RANK = 0 && echo ${PROJECT_BINARY_DIR}/bin/hcoll-run) $0 $1"
           $<TARGET_FILE:mpi_test_${family}> --gtest_filter=${suites}
   ENVIRONMENT ${installed} HCOLL_ENABLE=1 ${by_component} OUTPUT PASSED)
+
+add_suites(component.constructors RANKS 5 NODES 2 SUITES Constructors LABELS sanitize)
 
 # On one machine han steps down at its first call, by rewriting the communicator's table.
 set(some_off HCOLL_ENABLE_ALLREDUCE=0 HCOLL_ENABLE_BCAST=0 HCOLL_ENABLE_GATHER=0)

@@ -1,5 +1,8 @@
 # Programs in Fortran and Python, where the MPI in `family` has those bindings.
 string(REGEX REPLACE "mpiexec([^/]*)$" "mpifort\\1" fortran ${OPENHCOLL_MPIEXEC_${family}})
+# The iallreduce calls that each adapter takes within a communicator's constructor.
+set(within_constructor_pmpi 0)
+set(within_constructor_ompi 3)
 execute_process(COMMAND ${fortran} --version RESULT_VARIABLE missing OUTPUT_QUIET ERROR_QUIET)
 if(missing)
   foreach(adapter IN LISTS adapters_${family})
@@ -30,7 +33,7 @@ else()
     DEPENDS ${sources}/bindings.f90 ${sources}/through_binding.f90 WORKING_DIRECTORY ${folder})
   add_custom_target(fortran_${family} ALL DEPENDS ${folder}/bindings)
 
-  foreach(collective iallreduce ialltoallw barrier reduce)
+  foreach(collective ialltoallw barrier reduce)
     list(APPEND checks "collectives.${collective}.handled == 3")
   endforeach()
   list(APPEND checks "collectives.allreduce.handled == 15" "collectives.bcast.handled == 1"
@@ -38,10 +41,11 @@ else()
     "collectives.*.fallback == 0" "collectives.*.warmup == 0")
   # Each rank starts MPI through another binding.
   foreach(adapter IN LISTS adapters_${family})
+    math(EXPR iallreduces "3 * (1 + ${within_constructor_${adapter}})")
     openhcoll_add_mpi_run(fortran_${adapter} FAMILY ${family} ADAPTER ${adapter} RANKS 3 TIMEOUT 60
       COMMAND sh -c "set f08 mpi header && shift $PMI_RANK$OMPI_COMM_WORLD_RANK && exec ${folder}/bindings $1"
       ENVIRONMENT HCOLL_VIRTUAL_NODES=2
-      STATISTICS ${checks} NO_OUTPUT ".+")
+      STATISTICS ${checks} "collectives.iallreduce.handled == ${iallreduces}" NO_OUTPUT ".+")
   endforeach()
 endif()
 
@@ -52,6 +56,8 @@ from mpi4py import MPI
 print(MPI.get_vendor()[0].replace(' ', '').lower(), end='')"
                 OUTPUT_VARIABLE family_of_mpi4py ERROR_QUIET)
 if(family_of_mpi4py STREQUAL family)
+  list(GET adapters_${family} 0 adapter)
+  math(EXPR iallreduces "1 + ${within_constructor_${adapter}}")
   openhcoll_add_mpi_run(mpi4py FAMILY ${family} RANKS 3 TIMEOUT 60 ENVIRONMENT HCOLL_VIRTUAL_NODES=2
     COMMAND ${python} -c "
 import array, subprocess
@@ -63,7 +69,7 @@ comm.Iallreduce(MPI.IN_PLACE, values).Wait()
 assert set(values) == {18}
 assert comm.Dup().allgather(str(comm.rank)) == ['0', '1', '2']
 assert subprocess.check_output(['echo', 'no MPI here']).strip() == b'no MPI here'"
-    STATISTICS "collectives.allreduce.handled == 1" "collectives.iallreduce.handled == 1"
+    STATISTICS "collectives.allreduce.handled == 1" "collectives.iallreduce.handled == ${iallreduces}"
                "collectives.allgatherv.handled == 1" "collectives.*.fallback == 0"
     NO_OUTPUT ".+")
 elseif(family_of_mpi4py)
