@@ -120,6 +120,25 @@ void relay(Port& whole, Subgroups groups, const Call& call, const Plan& plan, Bl
   on_each_set(relay_to_members, whole, groups, call, plan, part);
 }
 
+/// The sets of leaders deliver while others still collect, so this sends from a copy of the part.
+void relay_in_place(Port& port, Subgroups groups, const Call& call, const Plan& plan, Block part) {
+  const int ranks = groups.layout().size();
+  std::byte* const copy = port.scratch(ranks * part.bytes).data();
+  const std::span<Block> places = port.scratch_array<Block>(ranks);
+  for (int rank = 0; rank < ranks; ++rank) places[rank] = call.receive_blocks[rank].part(part);
+
+  Call apart = call;
+  apart.in_place = false;
+  apart.send = copy;
+  apart.send_blocks = Blocks::equal(part.bytes);
+  apart.receive_blocks = Blocks::listed(places);
+  port.compute([=] {
+    for (int rank = 0; rank < ranks; ++rank)
+      copy_bytes(copy + rank * part.bytes, apart.block_from(rank));
+  });
+  relay(port, groups, apart, plan, {0, part.bytes});
+}
+
 }  // namespace
 
 void alltoall_inside_node(Port& port, Subgroups groups, Call call, const Choice& inside) {
@@ -136,7 +155,7 @@ void alltoall(Port& port, Subgroups groups, const Call& call, const Plan& plan) 
   const Shape& shape = groups.layout().shape();
   const std::size_t blocks_held =
       divide_up<std::size_t>(shape.most_per_node, set_count(plan, groups.layout())) * shape.ranks;
-  in_rounds(relay, port, groups, call, plan, call.send_blocks[0].bytes, blocks_held);
+  in_rounds(call.in_place ? relay_in_place : relay, port, groups, call, plan, call.send_blocks[0].bytes, blocks_held);
 }
 
 }  // namespace openhcoll::two_level

@@ -69,12 +69,16 @@ Traffic run_two_level(const Scenario& scenario, const std::vector<int>& node_of_
   return run_and_check(scenario, node_of_rank, plan_of, nullptr, switch_of_node);
 }
 
+bool can_work_in_place(Kind kind) {
+  return family_of(kind) != Family::alltoall || kind == OPENHCOLL_ALLTOALL;
+}
+
 void sweep(Kind kind, int most_leaders) {
   Random random(2);
   for (const int ranks : swept_rank_counts()) {
     for (int repeat = 0; repeat < 2; ++repeat) {
       for (Scenario scenario : swept_scenarios(kind, block_sizes_of(kind), ranks, random)) {
-        if (family_of(kind) == Family::alltoall) scenario.in_place = false;
+        if (!can_work_in_place(kind)) scenario.in_place = false;
         scenario.scattered_input = family_of(kind) == Family::reduce_scatter && repeat == 1;
         const bool any_placement =
             Composition::can_serve(kind, {.consecutive = false}, traits_of(scenario));
@@ -145,7 +149,7 @@ TEST_P(SeveralLeaders, MatchItWithLongBlocks) {
         .ranks = ranks,
         .root = random.below(ranks),
         .count = 2 * kib,
-        .in_place = family_of(GetParam()) != Family::alltoall && seed % 4 == 1,
+        .in_place = can_work_in_place(GetParam()) && seed % 4 == 1,
         .scattered_input = family_of(GetParam()) == Family::reduce_scatter && seed % 4 == 2,
         .seed = 3 * seed};
     const std::vector<int> nodes = place(static_cast<Placement>(seed / 6), ranks, random);
