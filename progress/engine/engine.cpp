@@ -40,7 +40,7 @@ Engine::Engine(Transports transports, Options options)
     : backoff_(options.spins), transports_(std::move(transports)), options_(std::move(options)) {
   if (transports_.node) {
     transports_.node->allow_backlog(
-        {options_.spins != 0 ? backlog_delay_with_own_cores : backlog_delay_with_shared_cores,
+        {spins() ? backlog_delay_with_own_cores : backlog_delay_with_shared_cores,
          [this] { return begin_backlog(); }});
   }
   if (transports_.network) {
@@ -178,7 +178,7 @@ void Engine::await_message(int from, Tag tag, Lock& held) {
       is_remote ? static_cast<Transport&>(*transports_.network) : *transports_.node;
   const int peer = is_remote ? from : peer_of(from);
   // A peer on a core of its own mostly answers sooner than one poll and one pause would end.
-  for (int look = 0; look < looks_before_polls && !is_remote && options_.spins != 0; ++look) {
+  for (int look = 0; look < looks_before_polls && !is_remote && spins(); ++look) {
     if (transport.probe(peer, tag)) return;
   }
   if (is_remote) add_to(network_listeners_, 1);

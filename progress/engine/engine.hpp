@@ -116,6 +116,8 @@ class Engine final : public PointToPoint, Immovable {
     backoff_.pause(round);
     if (round >= rounds_before_host_progress) progress_host_and_network(round);
   }
+  /// False where a peer may be waiting for this core.
+  bool spins() const { return options_.spins != 0; }
   void drive_host() const { options_.drive_host(); }
 
   /// For another library that may owe a peer something: idle waits and the progress thread call

@@ -17,6 +17,7 @@ struct NodePeers {
   shm::Transport* transport = nullptr;
   std::vector<int> by_rank;
   std::vector<int> after_own;  // round the ring, without this rank
+  int looks;                   // at a ring, before a wait idles
 };
 
 /// The link of a port that is inlined down to the rings. With `Waits` it needs no lock, since no
@@ -55,7 +56,7 @@ class NodeLink {
     last_sent_bytes_ = 0;
     const int peer = peers_.by_rank[from];
     const auto peek = [&](const shm::RingReader& ring) {
-      const shm::Cell* cell = Waits || spins_ ? ring.peek_spinning() : ring.peek();
+      const shm::Cell* cell = Waits || spins_ ? ring.peek_spinning(peers_.looks) : ring.peek();
       return Waits && cell == nullptr ? await_cell(engine_, *peers_.transport, peer, ring) : cell;
     };
     if (!Waits && combine.has_host_op()) [[unlikely]] {
@@ -93,7 +94,8 @@ class NodeLink {
   std::size_t last_sent_bytes_ = 0;
 };
 
-inline NodePeers::NodePeers(const Engine& engine, const RankGroup& group) {
+inline NodePeers::NodePeers(const Engine& engine, const RankGroup& group)
+    : looks(engine.spins() ? 512 : 1) {
   const auto is_near = [&](int process) { return engine.peer_of(process) >= 0; };
   if (!std::ranges::all_of(group.processes, is_near)) return;
   transport = dynamic_cast<shm::Transport*>(engine.node_transport());

@@ -130,15 +130,15 @@ class RingReader {
     return cell.sequence.load(std::memory_order_acquire) == consumed_ + 1 ? &cell : nullptr;
   }
 
-  /// Spins for as long as a cache line takes to cross between cores a few times. A pause
-  /// instruction in this loop would be a good part of that time.
-  const Cell* peek_spinning() const {
+  /// For a wait as short as a cache line takes to cross between cores, of which a pause instruction
+  /// in this loop would be a good part.
+  const Cell* peek_spinning(int looks) const {
     const Cell& cell = cells_[consumed_ % ring_cells];
     const std::uint32_t awaited = consumed_ + 1;
-    for (int look = 0; look < 512; ++look) {
-      if (cell.sequence.load(std::memory_order_acquire) == awaited) return &cell;
+    while (cell.sequence.load(std::memory_order_acquire) != awaited) {
+      if (--looks == 0) return nullptr;
     }
-    return nullptr;
+    return &cell;
   }
 
   /// Hands the cell back to the writer, with its slot unless that migrates.
