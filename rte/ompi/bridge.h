@@ -62,6 +62,8 @@ void* request_owner(MPI_Request request);
 void request_open(MPI_Request request, MPI_Comm comm, bool persistent);
 void request_activate(MPI_Request request);
 void request_complete(MPI_Request request, int error);
+/* The one handle for all that are complete from the start. */
+MPI_Request request_that_is_complete(void);
 /* A request for a collective that moves no data. */
 int request_make_empty(MPI_Request* request, bool persistent);
 

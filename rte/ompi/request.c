@@ -79,8 +79,10 @@ void request_complete(MPI_Request request, int error) {
   ompi_request_complete(request, true);
 }
 
+MPI_Request request_that_is_complete(void) { return &ompi_request_empty; }
+
 int request_make_empty(MPI_Request* request, bool persistent) {
   if (persistent) return ompi_request_persistent_noop_create(request);
-  *request = &ompi_request_empty;
+  *request = request_that_is_complete();
   return MPI_SUCCESS;
 }

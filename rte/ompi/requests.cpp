@@ -46,8 +46,7 @@ Record& allocate_record() {
 
 /// Completes Open MPI's request if the collective has finished. Another thread may then free the
 /// record at once.
-bool complete(const Record& record) {
-  const openhcoll_status outcome = core.peek(record.request);
+bool complete(const Record& record, openhcoll_status outcome) {
   if (outcome == OPENHCOLL_IN_PROGRESS) return false;
   const MPI_Request handle = record.handle;
   ANNOTATE_RELEASE(handle);
@@ -55,9 +54,9 @@ bool complete(const Record& record) {
   return true;
 }
 
-void watch(Record& record) {
+inline void watch(Record& record, openhcoll_status outcome) {
   request_activate(record.handle);
-  if (complete(record)) return;
+  if (complete(record, outcome)) return;
   ++watched;
   core.watch(record.request, &record);
 }
@@ -66,6 +65,11 @@ void watch(Record& record) {
 
 MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent,
                 RetainedHandles retained) {
+  const openhcoll_status outcome = persistent ? OPENHCOLL_IN_PROGRESS : core.peek(request);
+  if (outcome == OPENHCOLL_OK) {
+    core.request_free(request);
+    return request_that_is_complete();
+  }
   Record& record = allocate_record();
   if (record.handle == nullptr) throw std::bad_alloc();
   record.request = request;
@@ -73,7 +77,7 @@ MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent,
   record.retained = std::move(retained);
   retain_object(comm);
   request_open(record.handle, comm, persistent);
-  if (!persistent) watch(record);
+  if (!persistent) watch(record, outcome);
   return record.handle;
 }
 
@@ -83,7 +87,7 @@ int complete_finished() {
     const auto* record = static_cast<const Record*>(core.take_finished(adapter.runtime));
     if (record == nullptr) break;
     --watched;
-    complete(*record);
+    complete(*record, core.peek(record->request));
   }
   return finished;
 }
@@ -112,7 +116,7 @@ int on_request_start(void* owner) {
   auto& record = *static_cast<requests::Record*>(owner);
   ANNOTATE_ACQUIRE(record.handle);
   if (!serving || core.restart(record.request) != OPENHCOLL_OK) return MPI_ERR_REQUEST;
-  requests::watch(record);
+  requests::watch(record, core.peek(record.request));
   return MPI_SUCCESS;
 }
 
