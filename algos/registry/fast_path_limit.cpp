@@ -4,12 +4,6 @@
 #include <limits>
 
 namespace openhcoll {
-namespace {
-
-/// Other threads may be waiting for the engine's lock meanwhile.
-constexpr std::size_t longest_fast_copy = 256 * kib;
-
-}  // namespace
 
 std::optional<std::size_t> longest_fast_call(Kind kind, const Plan& plan, std::size_t most_bytes,
                                              const Shape& shape, std::size_t slot_bytes) {
@@ -17,7 +11,7 @@ std::optional<std::size_t> longest_fast_call(Kind kind, const Plan& plan, std::s
   const bool is_chosen_by_size = block_sizes_of(kind) != BlockSizes::pairwise;
   std::size_t longest = is_chosen_by_size ? most_bytes : std::numeric_limits<std::size_t>::max();
   if (plan.is_for_host()) return std::nullopt;
-  if (shape.ranks == 1) return std::min(longest, longest_fast_copy);
+  if (shape.ranks == 1) return std::min(longest, slot_bytes);
   const auto allows = [&](const Choice& choice, Level level, std::size_t multiple) {
     std::size_t message = level == Level::intra ? slot_bytes : longest_fast_message_over_network;
     if (choice.parameters.segment != 0) message = std::min(message, choice.parameters.segment);

@@ -144,6 +144,14 @@ template <Kind kind>
 }
 
 template <Kind kind>
+bool start_alone_unlocked(const FastRoute& route, Group& group, const Tag& tag,
+                          const openhcoll_collective& collective, Schedule& rest,
+                          WaitingMessages* /*waiting*/) {
+  const Engine::Unlocked unlocked(group.engine);
+  return start_alone<kind>(route, group, tag, collective, rest, nullptr);
+}
+
+template <Kind kind>
 openhcoll_status run_alone(const FastRoute& route, Group& group, const Tag& tag,
                            const openhcoll_collective& collective) {
   Schedule rest;
@@ -179,7 +187,7 @@ void choose_for(FastRoute& route, bool is_in_one_slot, int ranks) {
                             plan.flat.algorithm->body == one_round::body_of<Port>(family_of(kind));
   if (ranks == 1) {
     route.run = run_alone<kind>;
-    route.start = start_alone<kind>;
+    route.start = is_in_one_slot ? start_alone<kind> : start_alone_unlocked<kind>;
   } else if (is_one_round && is_in_one_slot) {
     route.run = ranks == 2 ? run_in_one_slot<kind, true> : run_in_one_slot<kind, false>;
     route.start = start_in_one_slot<kind>;

@@ -5,6 +5,12 @@
 #include "runtime/host/host.hpp"
 
 namespace openhcoll {
+namespace {
+
+/// Other threads may be waiting for the engine's lock meanwhile.
+constexpr std::size_t longest_copy_under_lock = 256 * kib;
+
+}  // namespace
 
 std::vector<PlanCache::SizedPlan> PlanCache::build_table(Kind kind, Traits traits) {
   std::vector<SizedPlan> table;
@@ -75,7 +81,12 @@ void PlanCache::add_routes(std::vector<SizedPlan>& table, Kind kind, Traits trai
       choose_route_functions(route, kind, shape_, in_one_slot);
       next = &route;
     };
-    if (in_shared_memory && shape_.ranks > 1)
+    if (shape_.ranks == 1) {
+      add(entry.long_copy_route, longest_with(Range::no_limit - 1), false);
+      add(entry.route, longest_with(longest_copy_under_lock), true);
+      continue;
+    }
+    if (in_shared_memory)
       add(entry.general_route, longest_with(std::max(options_.longest_eager, one_slot)), false);
     add(entry.route, longest_with(one_slot), in_shared_memory);
   }

@@ -21,7 +21,8 @@ class PlanCache : Immovable {
     Plan plan;
     Statistics::PlanCounter* counter;
     FastRoute route;
-    FastRoute general_route;  // for messages of several slots, and data with gaps
+    FastRoute general_route;    // for messages of several slots, and data with gaps
+    FastRoute long_copy_route;  // on one rank. It needs no lock, which a staged call would hold.
 
     /// Which no message or block of a call on the fast path reaches.
     std::size_t fast_byte_limit() const {

@@ -75,6 +75,23 @@ TEST(FastPath, ANonblockingCallTakesAMessageOfSeveralSlots) {
   });
 }
 
+TEST(FastPath, OneRankCopiesAnyLengthOnceItsFirstCallsHaveBeenChecked) {
+  run_job(1, {}, [](const ThreadRank& me) {
+    constexpr int count = 3'000'000;
+    for (const double value : {1, 2}) {
+      Doubles mine(count, value);
+      Doubles blocking(count);
+      Doubles nonblocking(count);
+      EXPECT_EQ(run(me.world, on_doubles(OPENHCOLL_ALLREDUCE, mine.data(), blocking.data(), count)),
+                OPENHCOLL_OK);
+      finish(
+          start(me.world, on_doubles(OPENHCOLL_ALLREDUCE, mine.data(), nonblocking.data(), count)));
+      EXPECT_TRUE(blocking == mine && nonblocking == mine);
+    }
+    EXPECT_EQ(openhcoll_fast_path_calls(me.runtime), 2U);
+  });
+}
+
 TEST(FastPath, AMessageOfSeveralSlotsIsTruncatedInItsLast) {
   run_job(2, {{"HCOLL_SINGLE_COPY_THRESHOLD", "off"}}, [](const ThreadRank& me) {
     constexpr int count = 25'000;
