@@ -114,7 +114,7 @@ class Engine final : public PointToPoint, Immovable {
   /// What to do after `round` rounds in a row in which nothing happened.
   void idle(std::uint64_t round) {
     backoff_.pause(round);
-    if (round >= rounds_before_host_progress) progress_host_and_network(round);
+    if (round >= rounds_before_host_progress_) progress_host_and_network(round);
   }
   /// False where a peer may be waiting for this core.
   bool spins() const { return options_.spins != 0; }
@@ -146,9 +146,6 @@ class Engine final : public PointToPoint, Immovable {
   int peer_of(int process) const { return transports_.peer_of_process[process]; }
 
  private:
-  /// A short wait ends sooner than one call of the host MPI's progress function would.
-  static constexpr std::uint64_t rounds_before_host_progress = 8;
-
   enum class Thread { hosts, hosts_in_hook, progress_thread };
   struct Condition {
     std::function<bool()> is_done;
@@ -186,6 +183,9 @@ class Engine final : public PointToPoint, Immovable {
   Network::Callers network_callers_ =
       transports_.network ? transports_.network->callers() : Network::Callers::blocking_calls;
   bool network_sends_by_itself_ = transports_.network && transports_.network->sends_by_itself();
+  /// A call of the host's progress would delay the end of a wait that lasts only as long as a
+  /// message takes. Over a network that is more rounds, unless each of them yields the core.
+  std::uint64_t rounds_before_host_progress_ = transports_.network && spins() ? 64 : 8;
   std::atomic<int> started_ = 0;  // changed under the lock
   int started_for_thread_ = 0;    // those of them that the progress thread may run
   Queue<Operation> runnable_;     // by any thread
