@@ -1,4 +1,5 @@
 // The entry points of the collectives: every form of each is made from its signature.
+#include <type_traits>
 #include <utility>
 
 #include "rte/mpi/declined_requests.hpp"
@@ -11,6 +12,16 @@ namespace openhcoll::pmpi {
 namespace {
 
 constinit bool host_polls_requests = false;
+
+/// From Open MPI 5 on, the Fortran bindings of these collectives store their arrays in any request
+/// that is not complete, past the end of a generalised one.
+#ifdef OPEN_MPI
+template <typename Builder>
+constexpr bool must_hide_generalised_request = std::is_same_v<Builder, ArrayArgumentBuilder>;
+#else
+template <typename Builder>
+constexpr bool must_hide_generalised_request = false;
+#endif
 
 /// The runtime ends in MPI_Finalize, and a session's request could still be running then.
 const char* fallback_reason_for_request(const Communicator& comm) {
@@ -82,6 +93,8 @@ struct Collective<kind, fill_in> {
     requests::Record& record = requests::make_record(request, *ours, std::move(retained));
     if (form == OPENHCOLL_PERSISTENT) {
       *handle = pmpi::persistent::add(record);
+    } else if (must_hide_generalised_request<Builder>) {
+      *handle = pmpi::persistent::add_single_run(record);
     } else {
       *handle = requests::begin_run(record);
       requests::release(record);

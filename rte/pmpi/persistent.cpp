@@ -40,6 +40,20 @@ class Table {
     --count_for(handle);
   }
 
+  /// MPI_REQUEST_NULL if there is none.
+  MPI_Request take_spare() {
+    const auto lock = lock_if_concurrent(mutex_);
+    if (spares_.empty()) return MPI_REQUEST_NULL;
+    const MPI_Request handle = spares_.back();
+    spares_.pop_back();
+    return handle;
+  }
+
+  void keep_spare(MPI_Request handle) {
+    const auto lock = lock_if_concurrent(mutex_);
+    spares_.push_back(handle);
+  }
+
   std::vector<MPI_Request> handles() const {
     std::vector<MPI_Request> all;
     all.reserve(entries_.size());
@@ -55,6 +69,7 @@ class Table {
   std::mutex mutex_;
   std::unordered_map<MPI_Request, Entry> entries_;
   std::array<std::atomic<int>, 1024> counts_{};
+  std::vector<MPI_Request> spares_;  // inactive requests that have stood for a single run
 };
 Table& table = *new Table;  // a program may call MPI from its exit handlers
 
@@ -142,12 +157,24 @@ void stop() {
   for (MPI_Request handle : table.handles()) {
     if (!table.find(handle)->active) request_free(&handle);
   }
+  for (MPI_Request spare = table.take_spare(); spare != MPI_REQUEST_NULL;
+       spare = table.take_spare())
+    host.free(&spare);
 }
 
 MPI_Request add(Record& record) {
   record.persistent = true;
   const MPI_Request handle = make_inactive_request();
   table.add(handle, record);
+  return handle;
+}
+
+MPI_Request add_single_run(Record& record) {
+  MPI_Request handle = table.take_spare();
+  if (handle == MPI_REQUEST_NULL) handle = make_inactive_request();
+  table.add(handle, record);
+  set_active(*table.find(handle), true);
+  requests::begin_run(record);
   return handle;
 }
 
@@ -161,8 +188,15 @@ void Substitution::substitute(int count, MPI_Request* handles) {
 
 void Substitution::restore() {
   for (const auto& [position, handle] : substituted_) {
-    if (std::exchange(*position, handle) == MPI_REQUEST_NULL)
-      set_active(*table.find(handle), false);
+    if (std::exchange(*position, handle) != MPI_REQUEST_NULL) continue;
+    Entry& entry = *table.find(handle);
+    Record& record = *entry.record;
+    set_active(entry, false);
+    if (record.persistent) continue;
+    *position = MPI_REQUEST_NULL;
+    table.remove(handle);
+    table.keep_spare(handle);
+    requests::release(record);
   }
 }
 

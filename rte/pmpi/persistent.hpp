@@ -16,6 +16,8 @@ void stop();
 
 /// Takes over the caller's reference to the record.
 MPI_Request add(requests::Record& record);
+/// The same for a nonblocking call, whose request then seems complete to the host.
+MPI_Request add_single_run(requests::Record& record);
 
 /// For its lifetime, replaces our active persistent requests in a list with their current runs.
 class Substitution {

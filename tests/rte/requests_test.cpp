@@ -63,6 +63,28 @@ TEST(Nonblocking, OvertakenByBlockingCalls) {
   for (Call& call : calls) finish(call);
 }
 
+#ifdef OPEN_MPI
+// Open MPI 5's Fortran bindings store the arrays of such a call in its request, unless that is
+// complete. Only the component's requests have room for them.
+TEST(Nonblocking, WithArraysSeemCompleteToTheHostUnlessTheComponentMadeThem) {
+  const Flags flags;
+  Call call({.kind = OPENHCOLL_ALLTOALLW, .form = OPENHCOLL_NONBLOCKING, .spread = Spread::equal});
+  if (world_rank() != 0) flags.await(0);
+  call.start();
+  if (world_rank() == 0) {
+    int for_host = 0;
+    int for_program = 0;
+    OF_HOST(PMPI_Request_get_status)(call.request(), &for_host, MPI_STATUS_IGNORE);
+    MPI_Request_get_status(call.request(), &for_program, MPI_STATUS_IGNORE);
+    EXPECT_EQ(for_host != 0, !through_component() && !on_bare_host());
+    EXPECT_EQ(for_program, 0);
+    flags.raise();
+  }
+  finish(call);
+  EXPECT_EQ(call.request(), MPI_REQUEST_NULL);
+}
+#endif
+
 TEST(Persistent, RestartedWithNewInput) {
   for (Call& call : calls_of_every_kind(OPENHCOLL_PERSISTENT)) {
     const int rounds = call.arguments().kind == OPENHCOLL_GATHER ? 10 : 3;
