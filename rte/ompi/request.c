@@ -81,8 +81,20 @@ void request_complete(MPI_Request request, int error) {
 
 MPI_Request request_that_is_complete(void) { return &ompi_request_empty; }
 
+static int free_empty_request(MPI_Request* handle) {
+  OMPI_REQUEST_FINI(*handle);
+  OBJ_RELEASE(*handle);
+  *handle = MPI_REQUEST_NULL;
+  return MPI_SUCCESS;
+}
+
+/* Open MPI's own empty persistent request is too short for what its Fortran bindings store. */
 int request_make_empty(MPI_Request* request, bool persistent) {
-  if (persistent) return ompi_request_persistent_noop_create(request);
-  *request = request_that_is_complete();
+  *request = persistent ? request_new(NULL) : request_that_is_complete();
+  if (*request == NULL) return MPI_ERR_NO_MEM;
+  if (!persistent) return MPI_SUCCESS;
+  request_open(*request, MPI_COMM_WORLD, true);
+  (*request)->req_type = OMPI_REQUEST_NOOP;
+  (*request)->req_free = free_empty_request;
   return MPI_SUCCESS;
 }
