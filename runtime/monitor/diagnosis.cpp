@@ -36,7 +36,11 @@ void Diagnosis::write_own_trace() const {
 
 void Diagnosis::check_beside_host(std::shared_ptr<CallMonitor> monitor, Tag tag) {
   const Engine::Lock held = process_.engine.lock();
-  std::erase_if(checking_, [](const auto& one) { return !one->is_checking_beside_host(); });
+  // Only when the list has doubled, so that a start costs the same however many are pending.
+  if (checking_.size() >= 2 * checking_at_last_sweep_) {
+    std::erase_if(checking_, [](const auto& one) { return !one->is_checking_beside_host(); });
+    checking_at_last_sweep_ = checking_.size();
+  }
   checking_.emplace_back(std::move(monitor))->start_check_beside_host(tag);
 }
 

@@ -49,6 +49,7 @@ class Diagnosis : Immovable {
   Tag tag_;
   HostWatchdog host_watchdog_;
   std::deque<std::shared_ptr<CallMonitor>> checking_;  // under the engine's lock
+  std::size_t checking_at_last_sweep_ = 0;
   Profile profile_;
   std::optional<Trace> trace_;
 };
