@@ -116,7 +116,7 @@ bool Context::start_blocking(FastRoute route, const openhcoll_collective& collec
 }
 
 openhcoll_status Context::run_checked(const openhcoll_collective& collective) {
-  if (recorded_ && recorded_->skips_admission) return only_record(collective);
+  if (only_records_) return only_record(collective);
   // Another communicator of this shape may have opened the route for the first call.
   if (routes_ == &no_routes && identified_ && !me_.is_inter() && can_be_served()) {
     routes_ = &group_->plans.routes();

@@ -10,6 +10,7 @@
 #include "runtime/core/gpu_routing.hpp"
 #include "runtime/core/runtime.hpp"
 #include "runtime/core/staged_request.hpp"
+#include "runtime/monitor/recorded_calls.hpp"
 
 namespace openhcoll {
 
@@ -51,7 +52,7 @@ class Context : Immovable {
 
   /// After a blocking call that `run` has declined.
   void end_host_call() {
-    if (recorded_ && recorded_->row != nullptr) end_recorded_call();
+    if (recorded_ && recorded_->is_in_call() && recorded_->end()) compare_arrivals();
     if (host_call_monitor_) end_monitored_call();
   }
   /// After a call that `start` or `prepare` has declined. Null if no switch watches it.
@@ -148,8 +149,6 @@ class Context : Immovable {
   std::nullptr_t begin_host_start(const openhcoll_collective& collective, Form form);
   bool can_check_beside_host(const openhcoll_collective& collective, Form form);
   openhcoll_status only_record(const openhcoll_collective& collective);
-  void begin_recorded_call(const openhcoll_collective& collective);
-  void end_recorded_call();
   void end_monitored_call();
   bool is_for_gpu_aware_host(const openhcoll_collective& collective, Form form);
   void count_fallback(const openhcoll_collective& collective, Form form, const char* reason);
@@ -157,20 +156,6 @@ class Context : Immovable {
   bool can_progress_in_background() const;
   /// Agreeing on an identity would wait for a peer, which a nonblocking call must not.
   bool needs_warmup(Form form) const { return !identified_ && form == OPENHCOLL_NONBLOCKING; }
-
-  /// The blocking calls under HCOLL_RECORD.
-  struct Recorded {
-    Recording rows;
-    Arrivals arrivals;
-    bool skips_admission;                                  // since nothing else depends on it
-    std::array<std::uint64_t, kind_count> not_admitted{};  // and so not yet in the statistics
-    // The call that the host is running.
-    Recording::Row* row = nullptr;
-    Nanoseconds begun = 0;
-    bool is_on_all_ranks = false;
-    bool synchronises = false;
-    bool is_timed_coarsely = false;
-  };
 
   Runtime& runtime_;
   const PlanCache::Routes* routes_ = &no_routes;
@@ -180,10 +165,11 @@ class Context : Immovable {
   Membership me_;
   bool identified_;
   bool members_known_ = false;
+  bool only_records_ = false;  // then nothing depends on a call's admission
   GpuRouting gpu_routing_;
   std::shared_ptr<CallMonitor> host_call_monitor_;     // while the host runs a blocking call
   std::unique_ptr<DeclinedRequest> declined_request_;  // until the host has made its own
-  std::unique_ptr<Recorded> recorded_;                 // null until a call is recorded
+  std::unique_ptr<RecordedCalls> recorded_;            // null until a call is recorded
   std::map<int, std::uint64_t> reduces_by_root_;       // see take_request_tag
   std::shared_ptr<CommunicatorState> state_;           // null until a call is staged
   std::shared_ptr<Group> group_;                       // null if the members cannot be served

@@ -67,60 +67,32 @@ openhcoll_status Context::begin_host_call(const openhcoll_collective& collective
     if (reports_its_return) host_call_monitor_ = std::move(monitor);
   }
   if (runtime_.recording() == nullptr) return OPENHCOLL_DECLINED;
-  if (!recorded_) {
-    recorded_ = std::make_unique<Recorded>(Recorded{
-        .arrivals = Arrivals(group_->layout.node_count() == 1),
-        .skips_admission = runtime_.diagnosis() == nullptr && !runtime_.settings().reproducible});
-  }
-  begin_recorded_call(collective);
+  if (!recorded_) recorded_ = std::make_unique<RecordedCalls>(me_, group_->layout.shape());
+  only_records_ = runtime_.diagnosis() == nullptr && !runtime_.settings().reproducible;
+  recorded_->begin(collective);
   return OPENHCOLL_DECLINED;
 }
 
 /// A program may call every few microseconds, and the recording must not slow it down.
 openhcoll_status Context::only_record(const openhcoll_collective& collective) {
   check_collective(collective, runtime_.host().table(), me_);
-  ++recorded_->not_admitted[collective.kind];
-  begin_recorded_call(collective);
+  recorded_->count_unadmitted(collective.kind);
+  recorded_->begin(collective);
   return OPENHCOLL_DECLINED;
-}
-
-void Context::begin_recorded_call(const openhcoll_collective& collective) {
-  Recorded& call = *recorded_;
-  const Recording::Entry entry =
-      call.rows.entry_for(collective, OPENHCOLL_BLOCKING, me_, group_->layout.shape());
-  entry.count();
-  call.row = entry.row;
-  call.is_on_all_ranks = !me_.is_inter() && !is_among_neighbors(collective.kind) && me_.size > 1;
-  call.synchronises = call.is_on_all_ranks && synchronises(collective);
-  call.is_timed_coarsely = call.is_on_all_ranks && call.arrivals.skips_next();
-  call.begun = call.is_timed_coarsely ? coarsely_now() : now();
-}
-
-void Context::end_recorded_call() {
-  Recorded& call = *recorded_;
-  const Nanoseconds ended = call.is_timed_coarsely ? coarsely_now() : now();
-  Recording::Row& row = *std::exchange(call.row, nullptr);
-  row.time += ended - call.begun;
-  if (!call.is_on_all_ranks || call.is_timed_coarsely) return;
-  call.arrivals.add(row, call.begun, ended);
-  if (call.synchronises && call.arrivals.has_batch()) compare_arrivals();
 }
 
 void Context::end_monitored_call() { std::exchange(host_call_monitor_, nullptr)->end(); }
 
 void Context::hand_over_recording() {
   if (!recorded_) return;
-  runtime_.recording()->add(recorded_->rows);
-  for (const Kind kind : all_kinds) {
-    if (const std::uint64_t calls = recorded_->not_admitted[kind]; calls != 0)
-      runtime_.statistics().count_fallback(kind, OPENHCOLL_BLOCKING, "recording", calls);
-  }
+  recorded_->add_to(*runtime_.recording(), runtime_.statistics());
+  only_records_ = false;
   recorded_.reset();
 }
 
 void Context::compare_arrivals() {
   if (!recorded_) return;
-  recorded_->arrivals.compare([&](std::span<Nanoseconds> values) {
+  recorded_->compare_arrivals([&](std::span<Nanoseconds> values) {
     auto* const bytes = reinterpret_cast<std::byte*>(values.data());
     runtime_.run_internally(*group_, take_tag(OPENHCOLL_BLOCKING), OPENHCOLL_ALLREDUCE,
                             {.send = bytes,
