@@ -73,7 +73,7 @@ struct Collective<kind, fill_in> {
                                           : OPENHCOLL_INVALID_ARGUMENT;
       if (status == OPENHCOLL_DECLINED) return run_declined(*ours, arguments..., handle);
       if (status == OPENHCOLL_OK) {
-        *handle = requests::add(request, comm, false, std::move(retained));
+        *handle = requests::add(request, comm, kind, OPENHCOLL_NONBLOCKING, std::move(retained));
         return MPI_SUCCESS;
       }
     }
@@ -143,7 +143,7 @@ void watch_declined_requests() {
 }  // namespace
 
 void start() {
-  if (!shim::interposes()) return;
+  if (!shim::is_loaded()) return;
   for_each_signature<int, int>([]<openhcoll_kind kind, auto signature>(const char* name) {
     using Entry = Collective<kind, signature>;
     const Names names(name, "");

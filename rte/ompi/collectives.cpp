@@ -104,7 +104,7 @@ struct Collective<kind, fill_in> {
       if (builder.is_inter()) reduce_as_idle_rank(form, host_call, arguments...);
     }
     bypass::note_taken(state, kind, form);
-    *handle = requests::add(request, ours->handle, persistent, std::move(retained));
+    *handle = requests::add(request, ours->handle, kind, form, std::move(retained));
     return MPI_SUCCESS;
   }
 

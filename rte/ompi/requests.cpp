@@ -63,10 +63,12 @@ inline void watch(Record& record, openhcoll_status outcome) {
 
 }  // namespace
 
-MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent,
+MPI_Request add(openhcoll_request* request, MPI_Comm comm, openhcoll_kind kind, openhcoll_form form,
                 RetainedHandles retained) {
+  const bool persistent = form == OPENHCOLL_PERSISTENT;
   const openhcoll_status outcome = persistent ? OPENHCOLL_IN_PROGRESS : core.peek(request);
-  if (outcome == OPENHCOLL_OK) {
+  // Open MPI 5's Fortran binding of that collective writes even into a complete request.
+  if (outcome == OPENHCOLL_OK && kind != OPENHCOLL_NEIGHBOR_ALLGATHERV) {
     core.request_free(request);
     return request_that_is_complete();
   }

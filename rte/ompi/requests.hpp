@@ -7,7 +7,7 @@
 namespace openhcoll::ompi::requests {
 
 /// Takes a request that has been started or, if it is persistent, prepared.
-MPI_Request add(openhcoll_request* request, MPI_Comm comm, bool persistent,
+MPI_Request add(openhcoll_request* request, MPI_Comm comm, openhcoll_kind kind, openhcoll_form form,
                 RetainedHandles retained);
 
 /// Tells Open MPI of those that have finished, and returns their number.

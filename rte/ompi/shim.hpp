@@ -9,13 +9,16 @@
 
 namespace openhcoll::ompi::shim {
 
-/// False without the shim, or if the system has kept it from changing the MPI's symbol table.
-inline bool interposes() {
-  auto* const ask = reinterpret_cast<bool (*)()>(dlsym(RTLD_DEFAULT, "openhcoll_shim_interposes"));
-  return ask != nullptr && ask();
+inline bool is_loaded() { return dlsym(RTLD_DEFAULT, "openhcoll_shim_redirect") != nullptr; }
+
+/// False without the shim. See `openhcoll_shim_sees_every_call`.
+inline bool sees_every_call(const char* name) {
+  auto* const ask = reinterpret_cast<bool (*)(const char*)>(
+      dlsym(RTLD_DEFAULT, "openhcoll_shim_sees_every_call"));
+  return ask != nullptr && ask(name);
 }
 
-/// Sends the program's calls of the function `name` to `ours`. Only if the shim interposes.
+/// Sends the program's calls of the function `name` to `ours`. It needs the shim.
 template <typename Function>
 void redirect(const std::string& name, Function* ours) {
   static auto* const in_shim = reinterpret_cast<void (*)(const char*, void*)>(

@@ -82,6 +82,12 @@ void* target_of_entry_point(const char* name) {
   return index >= 0 ? targets[index] : NULL;
 }
 
+bool both_names_lead_to_entry_point(const char* name) {
+  const int i = index_of(name);
+  return i >= 0 && dlsym(RTLD_DEFAULT, entries[i].profiling_name) == entries[i].function &&
+         dlsym(RTLD_DEFAULT, entries[i].profiling_name + 1) == entries[i].function;
+}
+
 void openhcoll_shim_redirect(const char* name, void* function) {
   const int index = index_of(name);
   if (index >= 0) targets[index] = function;

@@ -15,10 +15,13 @@ static void* mpi;
 static const char* mpi_path = "this program";
 static enum { untouched, installed, forbidden } entry_points;
 static enum { before_init, in_init, after_init } phase;
+static bool is_interposed_since_load;
 static const openhcoll_adapter* adapter;
 static atomic_bool has_agreed; /* to start, which is tried only once */
 
-bool openhcoll_shim_interposes(void) { return entry_points == installed; }
+bool openhcoll_shim_sees_every_call(const char* name) {
+  return is_interposed_since_load && both_names_lead_to_entry_point(name);
+}
 
 void* openhcoll_shim_host_function(const char* name) {
   void* function = function_behind_entry_point(name);
@@ -126,6 +129,7 @@ static void take_mpi_at(const void* symbol) {
 __attribute__((constructor)) static void on_load(void) {
   leave_environment_of_hydra_proxy();
   take_mpi_at(dlsym(RTLD_NEXT, "PMPI_Comm_rank"));
+  is_interposed_since_load = entry_points == installed;
   dlerror();
 }
 

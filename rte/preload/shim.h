@@ -38,6 +38,8 @@ bool install_entry_points(void* mpi);
 /* Both are null unless an entry point of this name has been installed. */
 void* function_behind_entry_point(const char* name);
 void* target_of_entry_point(const char* name);
+/* Whether no tool comes before it, under the MPI_ name or the PMPI_ one. */
+bool both_names_lead_to_entry_point(const char* name);
 
 /* component.c: around MPI_Init. Adds our component's folder, if Open MPI is the release that the
  * component was built for.
@@ -54,8 +56,9 @@ void* library_of(const void* symbol, const char** path);
 
 /* For the component, libhcoll and the tools. A name may begin with MPI_ or PMPI_. */
 
-/* Whether all entry points are installed. */
-EXPORTED bool openhcoll_shim_interposes(void);
+/* False if a caller may have taken the function's address before the shim could change it: the MPI
+ * was loaded late, or a tool wraps the function. */
+EXPORTED bool openhcoll_shim_sees_every_call(const char* name);
 /* The MPI library's own function, or null. */
 EXPORTED void* openhcoll_shim_host_function(const char* name);
 /* Sends the calls that reach the MPI's function to `function`, if it has an entry point. */

@@ -72,6 +72,8 @@ int main(int argc, char** argv) {
   expect(sum == ranks, "the sum");
 
   if (strcmp(also, "long") == 0) exchange_long_blocks(rank);
+  MPI_Comm copy = MPI_COMM_NULL;
+  if (strcmp(also, "dup") == 0) expect(MPI_Comm_dup(MPI_COMM_WORLD, &copy) == 0, "the duplicate");
   if (strcmp(also, "absent") == 0) expect(!is_loaded("libopenhcoll.so.0"), "the core is loaded");
   if (strcmp(also, "no_ucx") == 0) expect(!is_loaded("libucp.so.0"), "UCX is loaded");
   if (strcmp(also, "unmaps") == 0) expect_open_mpi_to_hear_of_unmaps();

@@ -65,6 +65,14 @@ openhcoll_add_mpi_run(component.shim_on_one_rank ${job} BARE LABELS sanitize
   ENVIRONMENT ${installed} HCOLL_ENABLE=1 ${by_component} OUTPUT PASSED)
 
 add_suites(component.constructors RANKS 5 NODES 2 SUITES Constructors LABELS sanitize)
+add_library(early_tool SHARED programs/early_tool.c)
+set_target_properties(early_tool PROPERTIES C_VISIBILITY_PRESET default)
+target_link_libraries(early_tool PRIVATE mpi_${family} ${CMAKE_DL_LIBS})
+openhcoll_add_mpi_run(component.constructor_past_the_shim_on_one_rank ${job} BARE
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/programs/on_rank.sh 0 LD_PRELOAD=$<TARGET_FILE:early_tool>
+          ${PROJECT_BINARY_DIR}/bin/hcoll-run $<TARGET_FILE:plain_${family}> dup
+  ${by_component} "collectives.allreduce.handled == 1" "collectives.iallreduce absent"
+  OUTPUT_ONCE "the tool saw a duplicate")
 
 # On one machine han steps down at its first call, by rewriting the communicator's table.
 set(some_off HCOLL_ENABLE_ALLREDUCE=0 HCOLL_ENABLE_BCAST=0 HCOLL_ENABLE_GATHER=0)
