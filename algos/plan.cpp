@@ -36,8 +36,7 @@ std::size_t Step::multiple(const Shape& shape) const {
 bool Composition::can_serve(Kind kind, const Shape& shape, Traits traits) {
   if (family_of(kind) == Family::neighbor) return traits.persistent;
   const bool needs_rank_order = !traits.commutative || family_of(kind) == Family::scan;
-  return (shape.consecutive || !needs_rank_order) &&
-         (!traits.in_place || !has_counts(kind));
+  return (shape.consecutive || !needs_rank_order) && (!traits.in_place || !has_counts(kind));
 }
 
 void Subgroups::run_by_switch(Port& port, const Choice& step, RankGroup leaders, Call call) const {

@@ -155,7 +155,8 @@ void alltoall(Port& port, Subgroups groups, const Call& call, const Plan& plan) 
   const Shape& shape = groups.layout().shape();
   const std::size_t blocks_held =
       divide_up<std::size_t>(shape.most_per_node, set_count(plan, groups.layout())) * shape.ranks;
-  in_rounds(call.in_place ? relay_in_place : relay, port, groups, call, plan, call.send_blocks[0].bytes, blocks_held);
+  in_rounds(call.in_place ? relay_in_place : relay, port, groups, call, plan,
+            call.send_blocks[0].bytes, blocks_held);
 }
 
 }  // namespace openhcoll::two_level

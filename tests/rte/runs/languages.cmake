@@ -56,8 +56,6 @@ from mpi4py import MPI
 print(MPI.get_vendor()[0].replace(' ', '').lower(), end='')"
                 OUTPUT_VARIABLE family_of_mpi4py ERROR_QUIET)
 if(family_of_mpi4py STREQUAL family)
-  list(GET adapters_${family} 0 adapter)
-  math(EXPR iallreduces "1 + ${within_constructor_${adapter}}")
   openhcoll_add_mpi_run(mpi4py FAMILY ${family} RANKS 3 TIMEOUT 60 ENVIRONMENT HCOLL_VIRTUAL_NODES=2
     COMMAND ${python} -c "
 import array, subprocess
@@ -69,7 +67,7 @@ comm.Iallreduce(MPI.IN_PLACE, values).Wait()
 assert set(values) == {18}
 assert comm.Dup().allgather(str(comm.rank)) == ['0', '1', '2']
 assert subprocess.check_output(['echo', 'no MPI here']).strip() == b'no MPI here'"
-    STATISTICS "collectives.allreduce.handled == 1" "collectives.iallreduce.handled == ${iallreduces}"
+    STATISTICS "collectives.allreduce.handled == 1" "collectives.iallreduce.handled == 1"
                "collectives.allgatherv.handled == 1" "collectives.*.fallback == 0"
     NO_OUTPUT ".+")
 elseif(family_of_mpi4py)
